@@ -37,7 +37,7 @@ export const HEALTH_PATHS = ['/health', '/health/ping'];
 const anyObject = z.record(z.string(), z.unknown());
 
 /** The router tries them in order, so publishing comes first. */
-export const OPERATIONS: readonly Operation[] = [
+const DECLARED = [
   ...PUBLISH_OPERATIONS,
   ...BATCH_OPERATIONS,
   ...APPLICATION_OPERATIONS,
@@ -78,7 +78,16 @@ export const OPERATIONS: readonly Operation[] = [
     response: z.object({ stackName: z.string(), apiUrl: z.string(), settings: anyObject }),
     run: async ({ services: { stackName, apiUrl }, store }) => ({ stackName, apiUrl, settings: { ...store.settings } }),
   }),
+];
 
+type Declared = (typeof DECLARED)[number];
+
+/** What an operation returns, for the API's own clients. */
+export type ResponseOf<Id extends Declared['id']> =
+  Extract<Declared, { id: Id }> extends Operation<Id, infer Out> ? Out : never;
+
+export const OPERATIONS: readonly Operation[] = [
+  ...DECLARED,
   operation({
     id: 'service.openapi',
     summary: 'Get this document',

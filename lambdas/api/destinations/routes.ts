@@ -26,7 +26,11 @@ function asDestination(endpoint: Endpoint): DestinationEndpoint {
 }
 
 /** An endpoint's operation, under the path at which Svix's clients call it for a destination. */
-function forDestinations(operations: readonly Operation[], name: string, summary: string): Operation {
+function forDestinations<Name extends string>(
+  operations: readonly Operation[],
+  name: Name,
+  summary: string,
+): Operation<`destination.${Name}`> {
   const original = operations.find(({ id }) => id === `endpoint.${name}`) as Operation;
   return {
     ...original,

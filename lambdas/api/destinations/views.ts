@@ -13,7 +13,7 @@ export const DestinationOut = z.object({
   id: described(z.string(), 'An endpoint id: every path under /endpoint/{id} takes it.'),
   uid: z.nullable(z.string()),
   type: destinationType,
-  config: z.record(z.string(), z.unknown()),
+  config: z.record(z.string(), z.nullable(z.string())),
   address: described(z.string(), 'In AWS its ARN, as history, dead letters and emails name it. Or the URL to poll.'),
   status: z.enum(['enabled', 'paused', 'disabled', 'retrying']),
   failureReason: z.nullable(z.string()),

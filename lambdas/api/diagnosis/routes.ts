@@ -6,7 +6,7 @@ import { readEndpointIds } from '../../store/usage/endpoint-ids';
 import { invalid, notFound } from '../http/errors';
 import { described, name, time } from '../http/fields';
 import { findEndpoint } from '../http/lookups';
-import { type Operation, operation } from '../http/operation';
+import { operation } from '../http/operation';
 import { decodeCursor, encodeCursor, pageQuery } from '../http/paging';
 import { rangeOf } from '../messages/filters';
 import { countPage } from './count';
@@ -54,7 +54,7 @@ async function passFor(store: Store, appId: string, idOrUid: string): Promise<Pa
   return { ids: [endpoint.id] };
 }
 
-export const DIAGNOSIS_OPERATIONS: Operation[] = [
+export const DIAGNOSIS_OPERATIONS = [
   operation({
     id: 'application.diagnose',
     summary: "Count what became of an application's messages at each endpoint. The pages add up to the whole",

@@ -142,7 +142,11 @@ async function healthOut(
   return { ...stateOut(current, application), recoverSince, awaitingRecovery: count, heldKeys, senderPause };
 }
 
-function switchOperation(name: string, summary: string, change: (health: Health, now: number) => Health): Operation {
+function switchOperation(
+  name: 'pause' | 'resume',
+  summary: string,
+  change: (health: Health, now: number) => Health,
+): Operation<`endpoint.${typeof name}`, z.output<typeof HealthOut>> {
   return operation({
     id: `endpoint.${name}`,
     summary,

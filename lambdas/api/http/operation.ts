@@ -65,7 +65,6 @@ export interface Call<Query = unknown, Body = unknown> {
 type Shape = Record<string, z.ZodMiniType>;
 
 interface Description {
-  readonly id: string;
   readonly summary: string;
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly access: Access;
@@ -86,11 +85,12 @@ interface Description {
   readonly imports?: { readonly limitBytes: number };
 }
 
-export interface Operation extends Description {
+export interface Operation<Id extends string = string, Out = unknown> extends Description {
+  readonly id: Id;
   readonly path: string;
   readonly query?: Shape;
   readonly body?: z.ZodMiniType;
-  readonly response?: z.ZodMiniType;
+  readonly response?: z.ZodMiniType<Out>;
   readonly takes?: keyof Kinds;
   readonly mayCreate?: keyof Named;
   run(call: Call & Partial<Named>): Promise<unknown>;
@@ -98,6 +98,7 @@ export interface Operation extends Description {
 
 /** The one declaration from which an operation is routed, authorised, validated and documented. */
 export function operation<
+  Id extends string,
   Path extends string,
   Query extends Shape = Record<never, never>,
   Body = unknown,
@@ -106,6 +107,7 @@ export function operation<
   Takes extends keyof Kinds = 'any',
 >(
   declaration: Description & {
+    readonly id: Id;
     readonly path: Path;
     readonly query?: Query;
     readonly body?: z.ZodMiniType<Body>;
@@ -120,8 +122,8 @@ export function operation<
         Partial<Pick<Named<NoInfer<Takes>>, NoInfer<Created>>>,
     ): Promise<NoInfer<Out | WithStatus<Out>>>;
   } & NoInfer<'endpoint' extends NamedIn<Path> ? { readonly takes: keyof Kinds } : { readonly takes?: never }>,
-): Operation {
-  return declaration as Operation;
+): Operation<NoInfer<Id>, NoInfer<Out>> {
+  return declaration as Operation<Id, Out>;
 }
 
 export function statusesOf({ statuses, response }: Operation): readonly number[] {

@@ -40,11 +40,12 @@ export async function messageOut(payloads: Payloads, message: Message, withConte
 
 /** By Svix's numbers. Every unfinished delivery is `pending`, so none is ever `sending`. */
 export const STATUSES = ['success', 'pending', 'fail', 'sending', 'canceled'] as const;
-type StatusText = (typeof STATUSES)[number];
+const StatusText = z.enum(['success', 'pending', 'fail', 'canceled']);
+type StatusText = z.output<typeof StatusText>;
 
 const statusFields = {
   status: described(z.int(), '0 success, 1 pending, 2 fail, 4 canceled.'),
-  statusText: z.enum(STATUSES),
+  statusText: StatusText,
 };
 
 function status(statusText: StatusText): { status: number; statusText: StatusText } {

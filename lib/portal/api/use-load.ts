@@ -57,7 +57,7 @@ export function useLoad<Value>(
       setState({ key, ...outcome });
       clearTimeout(timer);
       const ms = refreshMs?.(value);
-      if (ms) timer = setTimeout(refresh, ms);
+      if (ms) timer = window.setTimeout(refresh, ms);
     }
 
     function refresh(): void {

@@ -1,30 +1,12 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Page } from '../api/shapes';
+import type { AuditEntry, FieldChange, Page } from '../api/shapes';
 import { REFRESH, useLoad } from '../api/use-load';
 import { useSession } from '../session';
 import { Button } from '../ui/button';
 import { counted, Time } from '../ui/format';
 import { Card } from '../ui/layout';
 import { Loaded } from '../ui/states';
-
-interface FieldChange {
-  readonly field: string;
-  readonly old: string | null;
-  readonly new: string | null;
-  readonly encrypted: boolean;
-  readonly truncated: boolean;
-}
-
-interface Entry {
-  readonly id: string;
-  readonly timestamp: string;
-  readonly objectType: string;
-  readonly action: 'created' | 'updated' | 'deleted';
-  readonly actor: { readonly type: string };
-  readonly changes: readonly FieldChange[];
-  readonly omittedChanges: number;
-}
 
 const FIRST_ENTRIES = 3;
 const MORE_ENTRIES = 20;
@@ -51,7 +33,7 @@ function Difference({ field, old, new: now, encrypted, truncated }: FieldChange)
   );
 }
 
-function EntryRow({ timestamp, objectType, action, actor, changes, omittedChanges }: Entry): VNode {
+function EntryRow({ timestamp, objectType, action, actor, changes, omittedChanges }: AuditEntry): VNode {
   return (
     <li class="row">
       <div class="grow">
@@ -72,8 +54,8 @@ export function ChangesCard({ endpointId }: { endpointId: string }): VNode {
   const path = `${app}/audit?endpoint_id=${endpointId}`;
 
   /** A page can be short without being the last. */
-  async function loadEntries(): Promise<Page<Entry>> {
-    let page = await client.get<Page<Entry>>(`${path}&limit=${Math.min(wanted, 250)}`);
+  async function loadEntries(): Promise<Page<AuditEntry>> {
+    let page = await client.get<Page<AuditEntry>>(`${path}&limit=${Math.min(wanted, 250)}`);
     let { data } = page;
     while (!page.done && data.length < wanted) {
       page = await client.get(`${path}&limit=${Math.min(wanted - data.length, 250)}&iterator=${page.iterator}`);

@@ -9,7 +9,7 @@ import { Failure, Notice } from '../ui/states';
 import { toast } from '../ui/toasts';
 import { holdsKeys, isOnHold, unrecoveredText, waitingText } from './health';
 
-const DISABLED_BECAUSE = {
+const DISABLED_BECAUSE: Record<string, string> = {
   owner: 'It was turned off',
   gone: 'It returned 410 Gone, so we stopped sending to it',
   requested: 'It returned the header webhook-delivery: disable, so we stopped sending to it',

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { ResponseOf } from '../api/shapes';
 import { useAction, type Work } from '../api/use-action';
 import { href, useGo } from '../route';
 import { useSession } from '../session';
@@ -27,7 +28,7 @@ export function NewDestination({ title, text, what, fields, children }: NewDesti
   const go = useGo();
   const create: Work = async (writer) => {
     const body = { ...fields(), eventTypes: chosenEventTypes(choice), settings: filter.settings() };
-    const { id } = await writer.send<{ id: string }>('POST', `${app}/destination`, body);
+    const { id } = await writer.send<ResponseOf<'destination.create'>>('POST', `${app}/destination`, body);
     toast(`Added the ${what}`);
     go(href('endpoint', { id }));
   };

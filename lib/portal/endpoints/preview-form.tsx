@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { RawJson } from '../../../lambdas/api/http/raw-json';
-import type { Message, Page } from '../api/shapes';
+import type { Message, Page, Preview } from '../api/shapes';
 import { useAction } from '../api/use-action';
 import { PAGE_ITEMS } from '../api/use-pages';
 import { useResource } from '../api/use-resource';
@@ -10,18 +10,6 @@ import { useSession } from '../session';
 import { Input, Select } from '../ui/fields';
 import { ActionForm } from '../ui/form';
 import { formatTime } from '../ui/format';
-
-export interface Preview {
-  readonly outcome: 'send' | 'filtered' | 'skipped' | 'failed';
-  readonly error: string | null;
-  readonly request: {
-    readonly method: string;
-    readonly url: string;
-    readonly headers: Readonly<Record<string, string>>;
-    /** JSON, as it would be sent. */
-    readonly payload: string;
-  } | null;
-}
 
 function readPreview(text: string): Preview {
   const { request, ...rest } = JSON.parse(text);

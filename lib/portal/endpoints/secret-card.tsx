@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { SignatureDescription } from '../../../lambdas/signatures/description';
 import { NAMED_DESCRIPTIONS } from '../../../lambdas/signatures/named';
-import type { EndpointSettings, SecretInUse } from '../api/shapes';
+import type { EndpointSettings, ResponseOf, Secret, SecretInUse } from '../api/shapes';
 import { useAction } from '../api/use-action';
 import { REFRESH } from '../api/use-load';
 import { useResource } from '../api/use-resource';
@@ -16,11 +16,6 @@ import { toast } from '../ui/toasts';
 import { isAws, isPolled } from './kinds';
 import { oldName, RotateDialog } from './rotate-dialog';
 import { SignatureSteps } from './signature-format';
-
-interface Secret {
-  readonly key: string;
-  readonly standardKey?: string;
-}
 
 function descriptionOf({ signatureScheme, signature }: EndpointSettings): SignatureDescription | undefined {
   return signature ?? NAMED_DESCRIPTIONS[signatureScheme as keyof typeof NAMED_DESCRIPTIONS];
@@ -72,7 +67,10 @@ interface SecretCardProps {
 
 export function SecretCard({ path, settings, address }: SecretCardProps): VNode {
   const { client, may } = useSession();
-  const rotation = useResource<{ secrets: SecretInUse[] }>(`${path}/secret/rotation`, () => REFRESH.usualMs);
+  const rotation = useResource<ResponseOf<'endpoint.get-secret-rotation'>>(
+    `${path}/secret/rotation`,
+    () => REFRESH.usualMs,
+  );
   const [newest, ...older] = rotation.value?.secrets ?? [];
   const [secret, setSecret] = useState<Secret>();
   const [isRotating, setIsRotating] = useState(false);

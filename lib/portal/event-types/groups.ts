@@ -3,7 +3,10 @@ import type { EventType } from '../api/shapes';
 const OTHER = 'Other';
 
 /** The types that have every word of the search in their name, group or description. */
-export function matching<Entry extends Omit<EventType, 'schemas'>>(entries: readonly Entry[], search: string): Entry[] {
+export function matching<Entry extends Pick<EventType, 'name' | 'groupName' | 'description'>>(
+  entries: readonly Entry[],
+  search: string,
+): Entry[] {
   const words = search.toLowerCase().split(/\s+/);
   return entries.filter(({ name, groupName, description }) => {
     const text = `${name} ${groupName ?? ''} ${description}`.toLowerCase();

@@ -78,7 +78,7 @@ export function awsType<Field extends string, Config extends AwsConfig & { [Name
   readonly config: z.ZodMiniType<Config>;
   readonly resource: AwsResource;
   readOwn?(config: Config, current?: AwsTarget): Partial<AwsTarget>;
-  showOwn(target: AwsTarget): Record<string, unknown>;
+  showOwn(target: AwsTarget): Record<string, string>;
 }): DestinationType<AwsTarget> {
   const { kind, field, resource } = type;
   return {

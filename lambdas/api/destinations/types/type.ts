@@ -15,7 +15,7 @@ export interface DestinationType<T extends Destination> {
   readonly isFixed?: true;
   /** Runs before a target that is new or changed is stored. */
   check?(call: DestinationCall, target: T): Promise<void>;
-  show(call: DestinationCall, target: T): Record<string, unknown>;
+  show(call: DestinationCall, target: T): Record<string, string | null>;
   /** If it is not that of the target. */
   address?(call: DestinationCall, endpoint: Endpoint): string;
 }

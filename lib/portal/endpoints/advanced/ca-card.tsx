@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Authority } from '../../api/shapes';
+import type { Authority, ResponseOf } from '../../api/shapes';
 import type { Work } from '../../api/use-action';
 import { AFTER_CHANGES } from '../../api/use-load';
 import { useResource } from '../../api/use-resource';
@@ -53,7 +53,7 @@ function AuthorityRow({ subject, fingerprint, expiresAt }: Authority): VNode {
 export function CaCard({ path: endpointPath }: { path: string }): VNode {
   const { may } = useSession();
   const path = `${endpointPath}/ca`;
-  const load = useResource<{ authorities: Authority[] }>(path, AFTER_CHANGES);
+  const load = useResource<ResponseOf<'endpoint.get-ca'>>(path, AFTER_CHANGES);
   const [dialog, setDialog] = useState<'set' | 'remove'>();
   const close = (): void => setDialog(undefined);
   const isSet = Boolean(load.value?.authorities.length);

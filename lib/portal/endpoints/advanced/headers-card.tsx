@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { fieldError } from '../../api/errors';
+import type { ResponseOf } from '../../api/shapes';
 import type { Work } from '../../api/use-action';
 import { AFTER_CHANGES } from '../../api/use-load';
 import { useResource } from '../../api/use-resource';
@@ -68,7 +69,7 @@ export function HeadersCard({ path: endpointPath }: { path: string }): VNode {
   const { may } = useSession();
   const path = `${endpointPath}/headers`;
   // A token is given the names alone.
-  const load = useResource<{ sensitive: string[] }>(path, AFTER_CHANGES);
+  const load = useResource<ResponseOf<'endpoint.get-headers'>>(path, AFTER_CHANGES);
   const [edited, setEdited] = useState<string>();
   const [removed, setRemoved] = useState<string>();
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { AwsDestination } from '../../api/shapes';
+import type { Destination } from '../../api/shapes';
 import { useAction, type Work } from '../../api/use-action';
 import { useResource } from '../../api/use-resource';
 import { href, useGo } from '../../route';
@@ -37,9 +37,13 @@ function TargetForm({
 }: {
   id: string;
   path: string;
-  stored: AwsDestination;
+  stored: Destination;
 }): VNode {
-  const [draft, setDraft] = useState({ target: address, roleArn: config.roleArn, detailType: config.detailType ?? '' });
+  const [draft, setDraft] = useState({
+    target: address,
+    roleArn: config.roleArn ?? '',
+    detailType: config.detailType ?? '',
+  });
   const [hasVariables, setHasVariables] = useState(false);
   const action = useAction();
   const go = useGo();
@@ -69,7 +73,7 @@ export function EditAwsPage({ id }: { id: string }): VNode {
   return (
     <>
       <BackLink page="endpoint" id={id} />
-      <Loaded load={useResource<AwsDestination>(path)} missing={<MissingEndpoint />}>
+      <Loaded load={useResource<Destination>(path)} missing={<MissingEndpoint />}>
         {(stored) => (
           <>
             <PageHead title="Target and role" text="A change also applies to the retries that are still to come." />

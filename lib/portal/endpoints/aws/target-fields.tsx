@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { formatArn } from '../../../../lambdas/domain/aws/arn';
 import { parseQueueUrl } from '../../../../lambdas/domain/aws/queue-url';
 import { fieldError } from '../../api/errors';
+import type { ResponseOf } from '../../api/shapes';
 import { useResource } from '../../api/use-resource';
 import { queryString } from '../../route';
 import { useSession } from '../../session';
@@ -50,7 +51,7 @@ function Policy({ name, policy }: { name: string; policy: object }): VNode {
 function Policies({ arn }: { arn: string }): VNode {
   const path = `${useSession().app}/aws-setup?${queryString({ target: arn })}`;
   return (
-    <Loaded load={useResource<{ trustPolicy: object; permissionsPolicy: object }>(path)}>
+    <Loaded load={useResource<ResponseOf<'destination.get-aws-setup'>>(path)}>
       {({ trustPolicy, permissionsPolicy }) => (
         <>
           <p>
@@ -58,7 +59,7 @@ function Policies({ arn }: { arn: string }): VNode {
             key if it has one.
           </p>
           <Policy name="Trust policy" policy={trustPolicy} />
-          <Policy name="Permissions policy" policy={permissionsPolicy} />
+          {permissionsPolicy && <Policy name="Permissions policy" policy={permissionsPolicy} />}
         </>
       )}
     </Loaded>

@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Preview } from '../../api/shapes';
 import { useAction, type Work } from '../../api/use-action';
 import { useGo } from '../../route';
 import { ActionForm } from '../../ui/form';
 import { useWayBack } from '../../ui/layout';
 import { Notice } from '../../ui/states';
 import { toast } from '../../ui/toasts';
-import { type Preview, PreviewForm } from '../preview-form';
+import { PreviewForm } from '../preview-form';
 import { type Configured, SettingsPage } from '../settings-page';
 import { draftOf, FilterFields, filterOf } from './filter-fields';
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Consumer } from '../../api/shapes';
+import type { Consumer, ResponseOf } from '../../api/shapes';
 import type { Work } from '../../api/use-action';
 import { REFRESH } from '../../api/use-load';
 import { useResource } from '../../api/use-resource';
@@ -49,7 +49,7 @@ export function ConsumersCard({ id }: { id: string }): VNode {
   const text = 'One appears when it first polls under a name. A program that keeps its own position is not listed.';
   return (
     <Card title="Consumers" flush>
-      <Loaded load={useResource<{ data: Consumer[] }>(path, () => REFRESH.usualMs)}>
+      <Loaded load={useResource<ResponseOf<'poller.list-consumers'>>(path, () => REFRESH.usualMs)}>
         {({ data }) =>
           data.length === 0 ? (
             <Empty icon="inbox" title="No consumers yet" text={text} />

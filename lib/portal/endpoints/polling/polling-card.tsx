@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { isMissing } from '../../api/errors';
+import type { PollingKey, ResponseOf } from '../../api/shapes';
 import type { Work } from '../../api/use-action';
 import { REFRESH, useLoad } from '../../api/use-load';
 import { useResource } from '../../api/use-resource';
@@ -12,12 +13,6 @@ import { Time } from '../../ui/format';
 import { Card } from '../../ui/layout';
 import { Loaded, Notice } from '../../ui/states';
 import { toast } from '../../ui/toasts';
-
-interface PollingKey {
-  readonly createdAt: string;
-  /** Only in the response that creates it. */
-  readonly key?: string;
-}
 
 const DIALOGS = {
   create: {
@@ -92,7 +87,7 @@ function KeySection({ path, stored }: { path: string; stored: PollingKey | null 
 export function PollingCard({ id }: { id: string }): VNode {
   const { client, app } = useSession();
   const path = `${app}/poller/${id}/key`;
-  const destination = useResource<{ address: string }>(`${app}/destination/${id}`);
+  const destination = useResource<ResponseOf<'destination.get'>>(`${app}/destination/${id}`);
   const loadKey = (): Promise<PollingKey | null> =>
     client.get<PollingKey>(path).catch((error) => (isMissing(error) ? null : Promise.reject(error)));
   const key = useLoad(path, loadKey, () => REFRESH.usualMs);

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { plain } from '../../api/errors';
+import type { Preview } from '../../api/shapes';
 import { Notice } from '../../ui/states';
 import { TextBlock } from '../../ui/text-block';
 import { isHttp } from '../kinds';
-import type { Preview } from '../preview-form';
 
 export function ScriptResult({ preview: { error, request }, address }: { preview: Preview; address: string }): VNode {
   if (error !== null) {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { fieldError } from '../../api/errors';
-import type { Transformation } from '../../api/shapes';
+import type { ResponseOf, Transformation } from '../../api/shapes';
 import { useAction, type Work } from '../../api/use-action';
 import { useResource } from '../../api/use-resource';
 import { useGo } from '../../route';
@@ -28,14 +28,10 @@ const CONTRACT = {
   other: 'JavaScript. The handler may change webhook.payload, or set webhook.cancel to skip the message.',
 };
 
-interface ReadyScript {
-  readonly name: string;
-  readonly code: string;
-}
-
 /** Choosing the first option brings back what the tenant last typed. */
 function ReadyScripts({ code, own, onChoose }: { code: string; own: string; onChoose: (code: string) => void }): VNode {
-  const scripts = useResource<{ data: ReadyScript[] }>('/transformation-template').value?.data ?? [];
+  const scripts =
+    useResource<ResponseOf<'transformation.list-templates'>>('/transformation-template').value?.data ?? [];
   return (
     <Select
       label="Start from"
