@@ -2,7 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Endpoint, refOf } from '../domain/endpoint/endpoint';
 import { WORK_LIMITS } from '../domain/filter/work';
-import { afterReading, isBehind, type LogReader, type ReaderRef, takeLease, wanting } from '../domain/ordering/reader';
+import {
+  afterReading,
+  isBehind,
+  LARGEST_PAGE,
+  type LogReader,
+  type ReaderRef,
+  takeLease,
+  wanting,
+} from '../domain/ordering/reader';
 import { NEVER, SECOND } from '../domain/time';
 import { getEndpoint } from '../store/endpoints';
 import { endOfLog, readHead } from '../store/log/entries';
@@ -19,7 +27,13 @@ const OPEN_POSITION_WAIT_MS = 100;
 const SHARES = {
   /** All tenants share the stream's shard. The work is about eight payloads in S3. */
   onShard: { pageSize: 100, payloadsAtOnce: 1, pages: 3, ms: SECOND, work: 5 * WORK_LIMITS.shard },
-  aside: { pageSize: 200, payloadsAtOnce: PAYLOADS_AT_ONCE, pages: NEVER, ms: 5 * SECOND, work: WORK_LIMITS.page },
+  aside: {
+    pageSize: LARGEST_PAGE,
+    payloadsAtOnce: PAYLOADS_AT_ONCE,
+    pages: NEVER,
+    ms: 5 * SECOND,
+    work: WORK_LIMITS.page,
+  },
 };
 
 /** Takes an ordered endpoint's messages from its application's log, and puts each in the line of its key. */
@@ -42,7 +56,7 @@ export async function runReader(
     const head = pages > 1 ? await readHead(store, ref.appId) : undefined;
     const [endpoint, page] = await Promise.all([
       getEndpoint(store, ref),
-      readLog(store, ref.appId, reader.next, share.pageSize, head),
+      readLog(store, ref.appId, reader.next, Math.min(share.pageSize, reader.pageLimit ?? NEVER), head),
     ]);
     if (!endpoint) {
       await removeReaders(store, ref.endpointId);

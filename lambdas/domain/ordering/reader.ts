@@ -23,6 +23,8 @@ export interface LogReader extends ReaderRef {
   readonly lease?: { readonly id: string; readonly until: number };
   /** Set when a worker has stopped with work left. */
   readonly wakeAt?: number;
+  /** Set after a worker has failed. A page is all or nothing, so while calls fail only a small one gets through. */
+  readonly pageLimit?: number;
 }
 
 /** What a worker has done with a page. */
@@ -31,6 +33,7 @@ export interface Reading extends Pick<LogReader, 'next' | 'unreadable'> {
   readonly reachedAt?: number;
 }
 
+export const LARGEST_PAGE = 200;
 const LEASE_MS = 15 * SECOND;
 const BEHIND_AFTER_MS = 5 * MINUTE;
 /** Has no factor in common with 100, so the messages of small batches take turns too. */
@@ -56,10 +59,14 @@ export function wanting(reader: LogReader, wanted: number, now: number): LogRead
 
 /** If another worker is reading, that one does the work. The timer stands in for it, should it have died. */
 export function takeLease(reader: LogReader, id: string, now: number): LogReader {
-  const { lease, wakeAt, unreadable } = reader;
+  const { lease, wakeAt, unreadable, pageLimit = LARGEST_PAGE } = reader;
   if (!hasWork(reader)) return wakeAt === undefined ? reader : { ...reader, wakeAt: undefined };
   if (unreadable && now < (wakeAt ?? 0)) return reader;
-  if (!lease || lease.until <= now) return { ...reader, lease: { id, until: now + LEASE_MS }, wakeAt: undefined };
+  const until = now + LEASE_MS;
+  if (!lease) return { ...reader, lease: { id, until }, wakeAt: undefined };
+  // The last worker failed. So may this one, until its job is in the fault queue, and then the timer goes on.
+  if (lease.until <= now)
+    return { ...reader, lease: { id, until }, wakeAt: wakeAt ?? until, pageLimit: Math.ceil(pageLimit / 4) };
   return wakeAt !== undefined && wakeAt >= lease.until ? reader : { ...reader, wakeAt: lease.until };
 }
 
@@ -77,7 +84,10 @@ export function afterReading(before: LogReader, id: string, reading: Reading, go
   const waitingSince = Math.max(before.waitingSince ?? now, reachedAt);
   const reader = { ...before, next, unreadable, waitingSince: next < before.wanted ? waitingSince : undefined };
   if (reader.lease?.id !== id) return reader;
-  if (!hasWork(reader)) return { ...reader, lease: undefined, wakeAt: undefined };
-  if (goesOn && !unreadable) return { ...reader, lease: { id, until: now + LEASE_MS } };
-  return { ...reader, lease: undefined, wakeAt: unreadable ? retryAt(waitingSince, now) : now + 1 };
+  if (!hasWork(reader)) return { ...reader, lease: undefined, wakeAt: undefined, pageLimit: undefined };
+  // After a failure each page has a job of its own, so that a job which gets somewhere never runs out of tries.
+  if (goesOn && !unreadable && !reader.pageLimit) return { ...reader, lease: { id, until: now + LEASE_MS } };
+  const doubled = 2 * (reader.pageLimit ?? LARGEST_PAGE);
+  const wakeAt = unreadable ? retryAt(waitingSince, now) : now + 1;
+  return { ...reader, lease: undefined, wakeAt, pageLimit: doubled < LARGEST_PAGE ? doubled : undefined };
 }

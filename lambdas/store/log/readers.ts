@@ -28,6 +28,7 @@ export const LOG_READERS: DocumentKind<LogReader> = {
     },
     lease: { name: 'lease', codec: objectOf({ id: 'id', until: 'until' }) },
     wakeAt: 'wakeAt',
+    pageLimit: 'pageLimit',
   }),
   keyOf: readerKey,
   wakeAt: ({ wakeAt }) => wakeAt,

@@ -185,6 +185,20 @@ export const RULES: readonly Rule[] = [
     title: 'a reader that dies is replaced within seconds by the next message',
   },
   {
+    file: 'lambdas/domain/ordering/reader.ts',
+    rule: ', pageLimit: Math.ceil(pageLimit / 4)',
+    replacement: '',
+    test: 'test/ordering/failing-reader.long.test.ts',
+    title: 'a reader whose workers never last a whole page gets through in smaller ones',
+  },
+  {
+    file: 'lambdas/domain/ordering/reader.ts',
+    rule: 'wakeAt: wakeAt ?? until',
+    replacement: 'wakeAt: undefined',
+    test: 'test/ordering/failing-reader.long.test.ts',
+    title: "a reader goes on by itself after a failure that has outlasted its job's tries",
+  },
+  {
     file: 'lambdas/ordering/reader.ts',
     rule: 'sequence < end);',
     replacement: 'true);',
