@@ -15,6 +15,8 @@ const common = {
   target: 'node20.19',
   // An import() becomes a require() at the time of the call, so a bundle has one way to load a module.
   supported: { 'dynamic-import': false },
+  // The SDK warns that its later versions will drop Node 20. Ours is bundled, so a user can do nothing about that.
+  define: { 'process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED': '"true"' },
   write: false,
   metafile: true,
   logLevel: 'warning',

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { VERSION } from '../domain/version';
 import { APPLICATION_OPERATIONS } from './applications/routes';
 import { AUDIT_OPERATIONS } from './audit/routes';
 import { KEY_OPERATIONS } from './auth/routes';
@@ -71,12 +72,17 @@ const DECLARED = [
 
   operation({
     id: 'service.get',
-    summary: "Get the stack's name and settings",
+    summary: "Get the stack's name, version and settings",
     method: 'GET',
     path: '/service',
     access: 'readAll',
-    response: z.object({ stackName: z.string(), apiUrl: z.string(), settings: anyObject }),
-    run: async ({ services: { stackName, apiUrl }, store }) => ({ stackName, apiUrl, settings: { ...store.settings } }),
+    response: z.object({ stackName: z.string(), version: z.string(), apiUrl: z.string(), settings: anyObject }),
+    run: async ({ services: { stackName, apiUrl }, store }) => ({
+      stackName,
+      version: VERSION,
+      apiUrl,
+      settings: { ...store.settings },
+    }),
   }),
 ];
 

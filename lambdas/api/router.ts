@@ -1,3 +1,4 @@
+import { VERSION, VERSION_HEADER } from '../domain/version';
 import { logFault } from '../runtime/log';
 import type { Reply } from '../store/idempotency-records';
 import { authenticate } from './auth/authenticate';
@@ -16,6 +17,7 @@ const HEADERS = {
   'content-type': 'application/json',
   'cache-control': 'no-store',
   'x-content-type-options': 'nosniff',
+  [VERSION_HEADER]: VERSION,
 };
 
 function respond({ status, text }: Reply, headers: Record<string, string> = {}): Response {

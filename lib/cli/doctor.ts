@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { SECOND } from '../../lambdas/domain/time';
 import { type Examination, runBasicChecks } from './checks/basic';
 import { type Result, resultLines } from './checks/check';
@@ -15,9 +13,6 @@ import { UsageError, verdict } from './shell/exit';
 import { numberFlag, textFlag } from './shell/values';
 
 const TIMEOUT_SECONDS = 120;
-
-/** This file is two folders below the package's root, both as source and in a bundle. */
-const readVersion = (): string => JSON.parse(readFileSync(join(__dirname, '../../package.json'), 'utf8')).version;
 
 async function examine(examination: Examination): Promise<Result[]> {
   const { application, terminal, host } = examination;
@@ -41,8 +36,8 @@ export default command({
   async run(session, { receiver, timeout = TIMEOUT_SECONDS, full, only, skip, email }) {
     const { api, deployment } = session;
     if (!full && (only || skip || email)) throw new UsageError('--only, --skip and --email need --full.');
-    const { apiUrl, settings } = await api.get<Service>('/service');
-    const service = { apiUrl, settings };
+    const { apiUrl, settings, version } = await api.get<Service>('/service');
+    const service = { apiUrl, settings, version };
     const examination: Examination = {
       ...session,
       ...service,
@@ -52,7 +47,7 @@ export default command({
       resources: once(async () => listResources(stackOf(deployment))),
     };
     const results = await (full ? examineFully(examination, { only, skip, email }) : examine(examination));
-    if (full) printReport(examination, readVersion(), results);
+    if (full) printReport(examination, results);
     const has = (wanted: Result['result']): boolean => results.some(({ result }) => result === wanted);
     return verdict(has('fail'), has('unseen'));
   },

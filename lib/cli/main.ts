@@ -1,3 +1,4 @@
+import { VERSION } from '../../lambdas/domain/version';
 import { findDeployment, TARGET_FLAGS } from './deployment/find';
 import { readArguments, takeWord } from './shell/arguments';
 import type { Command, Session } from './shell/command';
@@ -67,6 +68,10 @@ export async function main(args: string[], host: Host): Promise<ExitCode> {
 }
 
 async function dispatch(given: string[], host: Host, terminal: Terminal): Promise<ExitCode> {
+  if (given.length === 1 && ['--version', '-v', 'version'].includes(given[0] as string)) {
+    terminal.print([VERSION]);
+    return EXIT.done;
+  }
   let args = given[0] === 'help' ? [...given.slice(1), '--help'] : given;
   const beforeDashes = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
   const wantsHelp = beforeDashes.includes('--help') || beforeDashes.includes('-h');
@@ -106,7 +111,7 @@ async function dispatch(given: string[], host: Host, terminal: Terminal): Promis
   const { flags, argument } = input;
   const local = { host, terminal: new Terminal(host, flags) };
   if (command.isLocal) return (await command.run(local as Session, flags, argument)) ?? EXIT.done;
-  const deployment = await findDeployment(flags, host);
+  const deployment = await findDeployment(flags, local);
   terminal.note(`Using ${deployment.label}.`);
   const session = { ...local, deployment, api: deployment.api };
   return (await command.run(session, flags, argument)) ?? EXIT.done;

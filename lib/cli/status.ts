@@ -8,6 +8,7 @@ import { type Stack, stackOf } from './deployment/deployment';
 import { missingAlarms, missingFinding, missingMetricFilters, RESTORE_MISSING } from './deployment/missing';
 import { type Depth, queueName, readDepth, sqsClient } from './deployment/queues';
 import { type Alarm, listResources, type Resource, readAlarms } from './deployment/resources';
+import { versionName } from './deployment/version';
 import { stillPaused } from './pause';
 import { command, type Session } from './shell/command';
 import { Failure, verdict } from './shell/exit';
@@ -39,6 +40,7 @@ type Troubled = z.output<typeof HealthOut> & { appId: string; appUid: string | n
 
 /** A field is null if it could not be read; `unseen` says why. */
 interface Status {
+  readonly version: string | null;
   readonly queues: Queue[] | null;
   readonly streamLagSeconds: number | null;
   /** Of each source that reads a table. */
@@ -84,7 +86,8 @@ async function readStatus({ deployment, api }: Session): Promise<Status> {
   const emulatorUrl = deployment.stack?.emulatorUrl;
   const urls = (): string[] => queuesOf(stackOf(deployment)).map(({ url }) => url);
 
-  const [depths, ages, endpoints, pauses, alarms, filters] = await Promise.all([
+  const [version, depths, ages, endpoints, pauses, alarms, filters] = await Promise.all([
+    part('the version', async () => versionName((await api.get<{ version?: string }>('/service')).version)),
     part('queue depths and dead letters', () => {
       const sqs = sqsClient(stackOf(deployment));
       return Promise.all(
@@ -125,7 +128,7 @@ async function readStatus({ deployment, api }: Session): Promise<Status> {
     missingMetricFilters: filters,
   };
   const lags = { streamLagSeconds, sourceStreams };
-  return { queues: queues ?? null, ...lags, deadLetters, endpoints, pauses, alarms, ...missing, unseen };
+  return { version, queues: queues ?? null, ...lags, deadLetters, endpoints, pauses, alarms, ...missing, unseen };
 }
 
 function queueFinding(queue: Queue): string | false {
@@ -191,6 +194,7 @@ const lagText = (seconds: number | null): string =>
 function lines(status: Status, attention: string[], isDev: boolean): string[] {
   const { queues, streamLagSeconds: lag, endpoints, alarms, unseen } = status;
   const sections = [
+    status.version !== null && [`Version: ${status.version}`],
     queues &&
       table(queues, {
         queue: labelOf,
@@ -239,7 +243,7 @@ function lines(status: Status, attention: string[], isDev: boolean): string[] {
 }
 
 export default command({
-  summary: 'Show pauses, queue depths and ages, stream lag, dead letters, troubled endpoints, and alarms',
+  summary: 'Show the version, pauses, queue depths and ages, stream lag, dead letters, troubled endpoints, and alarms',
   async run(session) {
     const status = await readStatus(session);
     const attention = findings(status);

@@ -11,7 +11,15 @@ const idsOf = (type) =>
   aws.resources.filter(({ ResourceType }) => ResourceType === type).map((one) => one.PhysicalResourceId);
 
 describe('doctor', () => {
-  const ALL_OK = { delivery: 'ok', sender: 'ok', sandbox: 'ok', alarms: 'ok', concurrency: 'ok', contacts: 'ok' };
+  const ALL_OK = {
+    delivery: 'ok',
+    sender: 'ok',
+    sandbox: 'ok',
+    alarms: 'ok',
+    concurrency: 'ok',
+    contacts: 'ok',
+    version: 'ok',
+  };
 
   test('passes a good deployment with a real delivery, and leaves nothing behind', async () => {
     const findings = await json('doctor', { env: via.aws });
@@ -90,7 +98,7 @@ describe('doctor', () => {
   test('warns of applications with no contact', async () => {
     await startTenant(service, undefined, { contacts: ['ops@example.com'] });
     const { appId } = await startTenant(service);
-    expect((await json('doctor')).at(-1)).toMatchObject({ result: 'warn', applications: [appId] });
+    expect((await json('doctor')).at(-2)).toMatchObject({ result: 'warn', applications: [appId] });
   });
 });
 

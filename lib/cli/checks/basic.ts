@@ -1,8 +1,9 @@
 import { type Stack, stackOf } from '../deployment/deployment';
 import type { Resource } from '../deployment/resources';
+import { ALIGN_VERSIONS, versionDifference } from '../deployment/version';
 import type { Session } from '../shell/command';
 import { checkAlarms } from './alarms';
-import { type Finding, failedOrUnseen, NOT_ON_DEV, type Result, skipped, unseen } from './check';
+import { type Finding, failedOrUnseen, NOT_ON_DEV, ok, type Result, skipped, unseen } from './check';
 import { checkConcurrency } from './concurrency';
 import { checkContacts } from './contacts';
 import { checkDelivery } from './delivery';
@@ -14,6 +15,13 @@ import type { Service } from './test-application';
 export interface Examination extends Session, Bench, Service {
   readonly receiver?: string;
   resources(): Promise<Resource[]>;
+}
+
+function checkVersion({ version }: Service): Finding {
+  const detail = versionDifference(version);
+  return detail
+    ? { result: 'warn', detail, fix: ALIGN_VERSIONS }
+    : ok(`The stack and this command are both ${version}.`);
 }
 
 /** The checks that every run makes. After Ctrl-C, it returns those that had ended. */
@@ -33,6 +41,7 @@ export async function runBasicChecks(examination: Examination): Promise<Result[]
     alarms: () => onAws(async (stack) => checkAlarms(stack, await resources())),
     concurrency: () => onAws(async (stack) => checkConcurrency(stack, await resources())),
     contacts: () => checkContacts(examination),
+    version: async () => checkVersion(examination),
   };
   const results: Result[] = [];
   for (const [check, run] of Object.entries(checks)) {

@@ -10,6 +10,8 @@ export interface Service {
   /** The API's URL as the functions see it, which can differ from the one that this command uses. */
   readonly apiUrl: string;
   readonly settings: Settings;
+  /** Absent before 0.3.0. */
+  readonly version?: string;
 }
 
 export interface Published {

@@ -59,13 +59,18 @@ export function readKey(written: string, subject: string): string {
 /** Decides when a request starts. */
 type Turn = <Result>(request: () => Promise<Result>) => Promise<Result>;
 
+interface Caller extends Pick<Host, 'signal' | 'sleep'> {
+  /** Sees the headers of each JSON response that comes from the service itself, and not from a gateway. */
+  onResponse?(headers: Headers): void;
+}
+
 export class Api {
   private key?: Promise<string>;
 
   constructor(
     readonly url: string,
     private readonly findKey: () => Promise<string>,
-    private readonly host: Pick<Host, 'signal' | 'sleep'>,
+    private readonly host: Caller,
     private readonly patience: Patience = BRIEF,
     private readonly inTurn: Turn = (request) => request(),
   ) {}
@@ -144,8 +149,9 @@ export class Api {
         const { response, text } = await this.send(`/api/v1${route}`, request);
         const { ok, status, statusText } = response;
         const isJson = response.headers.get('content-type')?.includes('json');
+        const { detail, message, ...fields } = JSON.parse(isJson && !ok ? text : '{}');
+        if (isJson && (ok || detail)) this.host.onResponse?.(response.headers);
         if (ok && (isJson || status === 204)) return text;
-        const { detail, message, ...fields } = JSON.parse(isJson ? text : '{}');
         failure = new Refusal(
           status,
           detail ?? `${message || statusText}, which is not a response from webhook-sender`,

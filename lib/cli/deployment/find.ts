@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { DEFAULT_STACK_NAME } from '../../infra/output-names';
-import type { Values } from '../shell/command';
+import type { LocalSession, Values } from '../shell/command';
 import { Failure, UsageError } from '../shell/exit';
-import type { Host } from '../shell/host';
 import { textFlag } from '../shell/values';
 import { Api, baseUrl } from './api';
 import { awsConfig, emulatorConfig } from './aws';
 import type { Deployment } from './deployment';
 import { pickOutputs, type RawOutputs, readAdminKey, readJsonFile, readOutputsFile, readStackOutputs } from './outputs';
 import { findDevFile } from './running-dev';
+import { versionWatcher } from './version';
 
 export const TARGET_FLAGS = {
   stack: textFlag('NAME', `the stack (WEBHOOK_SENDER_STACK; default: that of cdk.json, or ${DEFAULT_STACK_NAME})`),
@@ -38,18 +38,19 @@ function defaultStackName(cwd: string): string {
   return (existsSync(file) && readJsonFile(file).context?.stackName) || DEFAULT_STACK_NAME;
 }
 
-export async function findDeployment(flags: Target, host: Host): Promise<Deployment> {
+export async function findDeployment(flags: Target, { host, terminal }: LocalSession): Promise<Deployment> {
   for (const [name, others] of Object.entries(CONFLICTS)) {
     const other = flags[name as keyof Target] && others.find((one) => flags[one]);
     if (other) throw new UsageError(`--${name} and --${other} name different deployments. Give one of them.`);
   }
   const variable = (name: string): string | undefined => host.env[`WEBHOOK_SENDER_${name}`]?.trim() || undefined;
+  const caller = { ...host, onResponse: versionWatcher(terminal) };
 
   const url = flags.url ?? (CONFLICTS.url.some((name) => flags[name]) ? undefined : variable('URL'));
   if (url) {
     const key = flags.key ?? variable('KEY');
     if (!key) throw new UsageError('A URL needs a key: set WEBHOOK_SENDER_KEY, or give --key.');
-    return { label: `the API at ${readUrl(url)}`, api: new Api(readUrl(url), async () => key, host) };
+    return { label: `the API at ${readUrl(url)}`, api: new Api(readUrl(url), async () => key, caller) };
   }
 
   // When WEBHOOK_SENDER_URL is set, WEBHOOK_SENDER_KEY belongs to that URL and must not be sent to a stack.
@@ -63,10 +64,10 @@ export async function findDeployment(flags: Target, host: Host): Promise<Deploym
   const { SqsEndpoint: emulatorUrl, ApiKey: devKey = '' } = raw;
   if (emulatorUrl) {
     const stack = { name, ...picked, aws: { ...emulatorConfig(emulatorUrl, region), region }, emulatorUrl };
-    return { label: `dev at ${apiUrl}`, api: new Api(apiUrl, async () => flags.key ?? devKey, host), stack };
+    return { label: `dev at ${apiUrl}`, api: new Api(apiUrl, async () => flags.key ?? devKey, caller), stack };
   }
   const stack = { name, ...picked, aws: { ...awsConfig(flags.profile, region), region } };
-  const api = new Api(apiUrl, async () => key ?? readAdminKey(stack), host);
+  const api = new Api(apiUrl, async () => key ?? readAdminKey(stack), caller);
   return { label: `the stack ${name} (account ${account}, ${region})`, api, stack };
 }
 

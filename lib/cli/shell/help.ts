@@ -37,5 +37,6 @@ export function commandHelp(
 
 export function groupHelp(prefix: string, members: Readonly<Record<string, { readonly summary: string }>>): string[] {
   const rows = Object.entries(members).map(([name, { summary }]) => [name, summary]);
-  return [`Usage: ${prefix} <command> [--help]`, '', ...columns(rows, '  ')];
+  const version = prefix.includes(' ') ? [] : [`       ${prefix} --version`];
+  return [`Usage: ${prefix} <command> [--help]`, ...version, '', ...columns(rows, '  ')];
 }

@@ -29,7 +29,6 @@ export function processHost(): Host {
   }
   // `| head` closes the pipe, and that must not skip the clean-up either.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', (error) => stop.abort(error));
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   const { stdin, stdout, stderr, env } = process;
   return {
     stdin,

@@ -137,7 +137,6 @@ export class LambdaFunction {
       AWS_CONFIG_FILE: nowhere,
       AWS_SHARED_CREDENTIALS_FILE: nowhere,
       AWS_EC2_METADATA_DISABLED: 'true',
-      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
     };
     const print = (output: string): void => {
       const outcome = instance.latest?.outcome;

@@ -47,7 +47,7 @@ describe('on a stack that makes one attempt', async () => {
 
   test('skips the retries, and removes the dead letter of the name that does not resolve', async () => {
     const { code, named } = await doctor('--only retry,long-wait,dns');
-    expect([code, named('ok')]).toEqual([0, ['delivery', 'contacts', 'test-receiver', 'dns', 'clean-up']]);
+    expect([code, named('ok')]).toEqual([0, ['delivery', 'contacts', 'version', 'test-receiver', 'dns', 'clean-up']]);
     expect(service.logs).toContainEqual(expect.objectContaining({ event: 'delivery', reason: 'max_attempts' }));
     await expectNothingLeft();
     expect(await service.emails()).toEqual([]);

@@ -1,4 +1,5 @@
 import type { Settings } from '../../../../lambdas/domain/settings';
+import { VERSION } from '../../../../lambdas/domain/version';
 import { facts } from '../../shell/format';
 import type { Examination } from '../basic';
 import { type Result, resultLines } from '../check';
@@ -27,10 +28,10 @@ function publicSettings(settings: Settings): Record<string, unknown> {
   return Object.fromEntries(entries.map(([name, value]) => [name, isPublic(name, value) ? value : 'set']));
 }
 
-export function printReport({ terminal, deployment, settings }: Examination, version: string, results: Result[]): void {
+export function printReport({ terminal, deployment, settings }: Examination, results: Result[]): void {
   const { stack } = deployment;
   const about = {
-    version,
+    version: VERSION,
     node: process.versions.node,
     region: stack?.emulatorUrl ? 'dev' : (stack?.aws.region ?? null),
     settings: publicSettings(settings),
