@@ -3,15 +3,10 @@ import { marshall } from '@aws-sdk/util-dynamodb';
 import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../lambdas/domain/time';
 import { refusal, useService } from './fixtures';
+import { hook, PATH, ref, spec } from './openapi-documents';
 
 const { service, ok, tenant, writesDuring } = useService({ settings: { validatePayloads: true } });
 
-const PATH = '/event-type/import/openapi';
-const hook = (schema, fields = {}) => ({
-  post: { requestBody: { content: { 'application/json': { schema } } }, ...fields },
-});
-const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
-const spec = (webhooks, schemas = {}) => ({ openapi: '3.1.0', webhooks, components: { schemas } });
 const needs = (field) => ({ required: [field] });
 const define = (name, schemas) => ok('PUT', `/event-type/${name}`, { description: '', schemas });
 const imported = async (webhooks, options = {}) => (await ok('POST', PATH, { spec: spec(webhooks), ...options })).data;

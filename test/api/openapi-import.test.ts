@@ -2,15 +2,10 @@ import { Svix } from 'svix';
 import { Svix as Svix1 } from 'svix-v1';
 import { expect, test } from 'vitest';
 import { refusal, useService } from './fixtures';
+import { hook, PATH, ref, spec } from './openapi-documents';
 
 const { service, ok, tenant, writesDuring } = useService({ settings: { validatePayloads: true } });
 
-const PATH = '/event-type/import/openapi';
-const hook = (schema, fields = {}) => ({
-  post: { requestBody: { content: { 'application/json': { schema } } }, ...fields },
-});
-const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
-const spec = (webhooks, schemas = {}) => ({ openapi: '3.1.0', webhooks, components: { schemas } });
 const many = (count, make) => Object.fromEntries(Array.from({ length: count }, (_, at) => [`n${at}`, make(at)]));
 
 async function accepts(eventType, ...payloads) {

@@ -3,12 +3,13 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Readable, Writable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { afterAll, afterEach, onTestFinished, vi } from 'vitest';
 import { main } from '../../lib/cli/main';
 import { startService } from '../support/service';
 import { startFakeAws } from './fake-aws';
+import { captureOutput } from './output';
 
 const BUNDLE = join(__dirname, '../../dist/bin/webhook-sender.js');
 
@@ -53,20 +54,12 @@ export async function startCommandLine(settings = {}, options = {}) {
     line,
     { env = dev, stdin = '', answer = undefined, signal = new AbortController().signal, cwd: at = cwd } = {},
   ) {
-    const output = { out: '', err: '' };
-    const sink = (name) =>
-      new Writable({
-        write(part, _, done) {
-          output[name] += part;
-          done();
-        },
-      });
+    const { output, ...streams } = captureOutput();
     const input = Object.assign(Readable.from([Buffer.from(answer ?? stdin)]), { isTTY: answer !== undefined });
     const sleep = (ms) => service.advance(ms).then(() => signal.throwIfAborted());
     const code = await main(words(line), {
       stdin: input,
-      stdout: sink('out'),
-      stderr: sink('err'),
+      ...streams,
       env,
       cwd: at,
       signal,

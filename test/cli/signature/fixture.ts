@@ -1,8 +1,9 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Readable, Writable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { expect, inject } from 'vitest';
 import { main } from '../../../lib/cli/main';
+import { captureOutput } from '../output';
 import { eventOf, TEXT_SECRET } from './senders';
 
 export const EVENT = eventOf(
@@ -32,14 +33,7 @@ export function raw(headers, body = EVENT.body) {
 export async function run(files, { args = Object.keys(files), secret = TEXT_SECRET, stdin = '', typed } = {}) {
   const cwd = mkdtempSync(join(inject('scratch'), 'detect-'));
   for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
-  const output = { out: '', err: '' };
-  const sink = (name) =>
-    new Writable({
-      write(part, _, done) {
-        output[name] += part;
-        done();
-      },
-    });
+  const { output, ...streams } = captureOutput();
   const modes = [];
   const input = Object.assign(Readable.from([Buffer.from(typed ?? stdin)]), {
     isTTY: typed !== undefined,
@@ -47,8 +41,7 @@ export async function run(files, { args = Object.keys(files), secret = TEXT_SECR
   });
   const code = await main(['signature', 'detect', ...args], {
     stdin: input,
-    stdout: sink('out'),
-    stderr: sink('err'),
+    ...streams,
     env: secret === null ? {} : { WEBHOOK_SECRET: secret },
     cwd,
     signal: new AbortController().signal,
