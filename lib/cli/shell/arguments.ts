@@ -36,7 +36,8 @@ export function readArguments<Common extends Flags>(
     } else if (!value?.trim() || (!inlineValue && /^-./.test(value))) {
       throw new UsageError(`${rawName} needs a value: ${rawName} ${flag.value}`);
     } else if (texts.has(name) && !flag.isList) throw new UsageError(`${rawName} is given twice.`);
-    texts.set(name, [texts.get(name), value?.trim()].filter(Boolean).join(','));
+    const separator = (takesValue(flag) && flag.separator) || ',';
+    texts.set(name, [texts.get(name), value?.trim()].filter(Boolean).join(separator));
   }
 
   // An argument such as `[ids...]` is all the words.

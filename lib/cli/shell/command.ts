@@ -15,6 +15,8 @@ export interface ValueFlag<Value> extends Switch {
   readonly isRequired?: true;
   /** The flag may be repeated, which is the same as separating its values with commas. */
   readonly isList?: true;
+  /** What joins the repeated values in place of a comma, if they may hold commas themselves. */
+  readonly separator?: string;
   read(text: string, flag: string): Value;
 }
 
