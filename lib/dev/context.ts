@@ -1,5 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { withoutDeployOnly } from '../infra/dev-request';
+import { isResourceSetting } from '../infra/resources/rules';
 import { isSettingKey, likelySetting, SettingError, unknownSetting } from '../infra/setting-rules';
 import { DEV_DEFAULTS } from './defaults';
 import type { Wire } from './wire';
@@ -12,6 +15,15 @@ export function readCdkJson(path: string): Wire {
   } catch (error) {
     throw new SettingError(`${path} cannot be read: ${(error as Error).message}`);
   }
+}
+
+/** In the CDK's order of precedence. cdk.context.json holds the look-ups of earlier deploys. */
+export function savedContext(cwd: string): Record<string, unknown> {
+  return {
+    ...readCdkJson(join(homedir(), '.cdk.json')).context,
+    ...readCdkJson(join(cwd, 'cdk.context.json')),
+    ...readCdkJson(join(cwd, 'cdk.json')).context,
+  };
 }
 
 /** Ignores keys that do not look like our settings, because cdk.json may belong to the user's own CDK app. */
@@ -33,8 +45,13 @@ function fromFlag(pair: string): [string, string] {
   return [key, value];
 }
 
+/** Of a team's existing resources, only those of sources have stand-ins on this machine. */
+export function withoutAwsResources(settings: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => key === 'sources' || !isResourceSetting(key)));
+}
+
 /** `-c` overrides `cdk.json`, which overrides the defaults of `dev`. */
 export function devContext(flags: string[], cdkJsonPath = 'cdk.json'): Record<string, unknown> {
   const given = Object.fromEntries([...fromCdkJson(cdkJsonPath), ...flags.map(fromFlag)]);
-  return { ...DEV_DEFAULTS, ...withoutDeployOnly(given) };
+  return { ...DEV_DEFAULTS, ...withoutAwsResources(withoutDeployOnly(given)) };
 }

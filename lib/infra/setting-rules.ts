@@ -4,16 +4,10 @@ import { parseJson } from '../../lambdas/domain/json/parse';
 import { LIMITS } from '../../lambdas/domain/limits';
 import { RETRY_ON } from '../../lambdas/domain/settings';
 import { descriptionProblem, SIGNATURE_SCHEMES, type SignatureDescription } from '../../lambdas/signatures';
+import { isResourceSetting, RESOURCE_RULES } from './resources/rules';
+import { entriesOf, type Rule, refuse, SettingError, text } from './rule';
 
-/** A mistake in the settings. The user sees its message, and no stack trace. */
-export class SettingError extends Error {}
-
-/** Validates a value from `cdk.json`, or the text that follows `-c key=`. */
-type Rule<Value> = (given: unknown, name: string) => Value;
-
-function refuse(name: string, expected: string, given: unknown): never {
-  throw new SettingError(`${name} must be ${expected}, but is ${inspect(given)}.`);
-}
+export { hostName, SettingError } from './rule';
 
 function amount(min: number, max: number, unit: string, { whole = true } = {}): Rule<number> {
   return (given, name) => {
@@ -29,23 +23,11 @@ function oneOf<Word extends string>(words: readonly Word[]): Rule<Word> {
     refuse(name, `one of ${words.join(', ')}`, given);
 }
 
-function text(pattern: RegExp, expected: string): Rule<string> {
-  return (given, name) =>
-    typeof given === 'string' && pattern.test(given.trim()) ? given.trim() : refuse(name, expected, given);
-}
-
 const flag: Rule<boolean> = (given, name) => oneOf(['true', 'false'])(given, name) === 'true';
 
 const email = text(/^[\w.!#$%&'+/=^`{|}~-]+@[a-z\d-]+(\.[a-z\d-]+)+$/i, 'one plain address, such as ops@example.com');
 
 const displayName = text(/^[^\p{Cc}\p{Zl}\p{Zp}]{1,64}$/u, 'one line of at most 64 characters, such as Acme Payments');
-
-export const hostName = text(/^([a-z\d][a-z\d-]*\.)+[a-z][a-z\d-]*$/i, 'a host name, such as webhooks.example.com');
-
-const entriesOf = (given: unknown): string[] =>
-  (Array.isArray(given) ? given : String(given).split(','))
-    .map((entry) => String(entry).trim())
-    .filter((entry) => entry !== '');
 
 /** The console shows an account's id in groups of four. */
 const accounts: Rule<string[]> = (given, name) =>
@@ -160,6 +142,7 @@ export const RULES = {
   existingPayloadBucketName: text(/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/, 'the name of a bucket, without s3:// or arn:'),
   existingEncryptionKeySecretArn: secretArn,
   existingAdminKeySecretArn: secretArn,
+  ...RESOURCE_RULES,
   stackName: text(/^[a-z][a-z\d-]{0,127}$/i, 'a letter followed by at most 127 letters, digits and hyphens'),
 } as const;
 
@@ -184,8 +167,11 @@ function editDistance(from: string, to: string): number {
 /** The setting that a key was probably meant to be: a typo, another case, or the unit left off. */
 export function likelySetting(key: string): SettingKey | undefined {
   const plain = (name: string): string => name.toLowerCase().replace(/[-_]|(seconds|days)$/g, '');
-  return (Object.keys(RULES) as SettingKey[]).find(
-    (known) => editDistance(plain(key), plain(known)) <= 2 || editDistance(key, known) <= 2,
+  return (Object.keys(RULES) as SettingKey[]).find((known) =>
+    // Other apps' keys, such as `vpcId` and `resources`, are as close to these short names as a typo is.
+    isResourceSetting(known) && known.length < 8
+      ? plain(key) === plain(known)
+      : editDistance(plain(key), plain(known)) <= 2 || editDistance(key, known) <= 2,
   );
 }
 

@@ -6,6 +6,7 @@ import { signingProblem } from '../../lambdas/signatures';
 import { isEssential, NAMESPACE_BYTES } from './monitoring/essential';
 import type { Logo } from './portal-logo';
 import type { WebhookSenderProps } from './props';
+import { isResourceSetting } from './resources/rules';
 import type { ServiceFunctionProps } from './service-function';
 import {
   isSettingKey,
@@ -109,7 +110,8 @@ export function propsFromContext(context: Record<string, unknown>): WebhookSende
       if (/^\w+$/.test(key) || likelySetting(key)) throw unknownSetting(key);
       continue;
     }
-    if (given === undefined || given === null) continue;
+    // A resource becomes a prop only once a stack has imported it.
+    if (given === undefined || given === null || isResourceSetting(key)) continue;
     const value = RULES[key](given, key);
     const [prop, duration] = Object.entries(DURATIONS).find(([, [setting]]) => setting === key) ?? [key];
     props[prop] = duration ? Duration.millis(Math.round(Number(value) * duration[1])) : value;

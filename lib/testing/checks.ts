@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { isResourceSetting } from '../infra/resources/rules';
 import { isSettingKey, RULES, unknownSetting } from '../infra/setting-rules';
 import type { ServiceOptions, TimeSpan } from './types';
 
@@ -45,6 +46,9 @@ export function checkOptions(options: ServiceOptions): Record<string, unknown> {
   return Object.fromEntries(
     settings.map(([key, value]) => {
       if (!isSettingKey(key)) throw unknownSetting(key);
+      if (options.app && isResourceSetting(key)) {
+        throw new TypeError(`The setting ${key} is only for the default stack. With app, set it in the app's code.`);
+      }
       return [key, RULES[key](value, key)];
     }),
   );

@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { withoutDeployOnly } from '../../infra/dev-request';
 import { DEFAULT_STACK_NAME } from '../../infra/output-names';
+import { isResourceSetting } from '../../infra/resources/rules';
 import { isSettingKey, likelySetting, RULES, SettingError } from '../../infra/setting-rules';
 import { devContext, parseFlag, readCdkJson } from '../context';
 import { DEV_DEFAULTS } from '../defaults';
@@ -23,7 +24,9 @@ export interface Choice {
 type Say = (...lines: string[]) => void;
 
 const onlySettings = (context: object): Record<string, unknown> =>
-  withoutDeployOnly(Object.fromEntries(Object.entries(context).filter(([key]) => isSettingKey(key))));
+  withoutDeployOnly(
+    Object.fromEntries(Object.entries(context).filter(([key]) => isSettingKey(key) && !isResourceSetting(key))),
+  );
 
 async function defaultStack({ cwd, context }: Choice): Promise<Synthesized> {
   const settings = devContext(context, join(cwd, 'cdk.json'));

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { DEV_KEY, type DevRequest } from '../../infra/dev-request';
-import { readCdkJson } from '../context';
+import { savedContext } from '../context';
 import { ACCOUNT, REGION } from '../defaults';
 import { AppError } from './app-error';
 import { type AppStack, readAssembly, SYNTH_CONTEXT } from './assembly';
@@ -11,15 +11,6 @@ import { type AppStack, readAssembly, SYNTH_CONTEXT } from './assembly';
 const CREDENTIALS =
   /^AWS_(ACCESS_KEY|SECRET_|SESSION_|SECURITY_|(DEFAULT_)?PROFILE|ROLE_|WEB_IDENTITY|CONTAINER_|BEARER_)/;
 const SHOWN_LINES = 30;
-
-/** In the CDK's order of precedence. cdk.context.json holds the look-ups of earlier deploys. */
-function savedContext(cwd: string): Record<string, unknown> {
-  return {
-    ...readCdkJson(join(homedir(), '.cdk.json')).context,
-    ...readCdkJson(join(cwd, 'cdk.context.json')),
-    ...readCdkJson(join(cwd, 'cdk.json')).context,
-  };
-}
 
 function environment(cwd: string, outdir: string, contextFile: string): NodeJS.ProcessEnv {
   const nowhere = join(outdir, 'none');

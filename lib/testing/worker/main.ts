@@ -3,6 +3,7 @@ import { Console } from 'node:console';
 import { createWriteStream } from 'node:fs';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { SECOND } from '../../../lambdas/domain/time';
+import { withoutAwsResources } from '../../dev/context';
 import { DEV_DEFAULTS } from '../../dev/defaults';
 import type { Synthesized } from '../../dev/template';
 import { Engine } from '../engine/engine';
@@ -27,7 +28,8 @@ let idleTimer: NodeJS.Timeout | undefined;
 
 async function defaultStack(settings: Record<string, unknown>): Promise<Synthesized> {
   const key = JSON.stringify(settings);
-  const stack = stacks.get(key) ?? (await import('../../dev/synth')).synthesize({ ...DEV_DEFAULTS, ...settings });
+  const context = { ...DEV_DEFAULTS, ...withoutAwsResources(settings) };
+  const stack = stacks.get(key) ?? (await import('../../dev/synth')).synthesize(context);
   stacks.set(key, stack);
   return stack;
 }
