@@ -100,7 +100,7 @@ const packaged = (entry, outfile) => ({
   plugins: [stubs],
 });
 
-/** `dev` stays in a file of its own, so that the other commands need not parse the emulators. */
+/** `dev` and the synth of `package` stay in files of their own, so that the other commands need not parse them. */
 const command = {
   ...packaged('bin/webhook-sender.ts', 'dist/bin/webhook-sender.js'),
   minify: true,
@@ -109,6 +109,13 @@ const command = {
     {
       name: 'dev',
       setup: (build) => build.onResolve({ filter: /\/cli\/dev$/ }, () => ({ path: './dev.js', external: true })),
+    },
+    {
+      name: 'package',
+      setup: (build) =>
+        build.onResolve({ filter: /^\.\/synth$/ }, ({ resolveDir }) =>
+          resolveDir === join(root, 'lib/cli/package') ? { path: './package.js', external: true } : undefined,
+        ),
     },
   ],
 };
@@ -137,6 +144,7 @@ const targets = [
   packaged('lib/testing/worker/main.ts', 'dist/lib/testing-worker.js'),
   packaged('bin/app.ts', 'dist/bin/app.js'),
   packaged('lib/cli/dev.ts', 'dist/bin/dev.js'),
+  packaged('lib/cli/package/synth.ts', 'dist/bin/package.js'),
   command,
 ];
 

@@ -36,6 +36,7 @@ const COMMANDS: Readonly<Record<string, { summary: string; load(): Promise<{ def
   signature: { summary: "Work out a sender's signature format", load: () => import('./signature/command') },
   tasks: { summary: 'List and follow background tasks', load: () => import('./tasks') },
   'import-svix': { summary: 'Copy a Svix account to this service', load: () => import('./svix/command') },
+  package: { summary: 'Write the stack for Terraform or CloudFormation', load: () => import('./package/command') },
   usage: { summary: "Show each application's messages and deliveries in a month", load: () => import('./usage') },
 };
 
