@@ -12,6 +12,7 @@ import { runAwsCommand } from '../dev/user-project';
 import { readSample } from '../stored/contents';
 import { sdkClients } from '../support/sdk-clients';
 import { checkInstall } from './install';
+import { checkPackageCommand } from './package-command';
 import { compile, env, examplesIn, install, ROOT, run } from './project';
 import { checkKit, checkKitWithoutCdk } from './test-kit';
 
@@ -32,13 +33,12 @@ function checkWithoutCdk(project) {
   compile(project, { 'receiver.mts': RECEIVER, 'receiver.cts': RECEIVER });
   for (const file of ['out/receiver.mjs', 'out/receiver.cjs']) assert.match(run(project, 'node', file), /^40[01]/);
 
-  const { status, stderr } = spawnSync('npx', ['--no', 'webhook-sender', 'dev'], {
-    cwd: project,
-    env,
-    encoding: 'utf8',
-  });
-  assert.equal(status, 1);
-  assert.match(stderr, /npm install .*aws-cdk-lib constructs/);
+  for (const args of [['dev'], ['package', '--out', 'webhooks']]) {
+    const options = { cwd: project, env, encoding: 'utf8' } as const;
+    const { status, stderr } = spawnSync('npx', ['--no', 'webhook-sender', ...args], options);
+    assert.equal(status, 1);
+    assert.match(stderr, /npm install .*aws-cdk-lib constructs/);
+  }
 }
 
 function checkReadme(project) {
@@ -140,6 +140,7 @@ async function main() {
       checkKit(project);
       console.log(`The package works from ${route === 'git' ? 'a git URL' : 'a tarball'}.`);
     }
+    checkPackageCommand(join(scratch, 'empty'), join(scratch, tarball));
   } finally {
     rmSync(scratch, { recursive: true });
   }
