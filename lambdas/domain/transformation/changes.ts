@@ -8,6 +8,7 @@ import { addressOf, fullUrl } from '../endpoint/target';
 import { MASK } from '../endpoint/url-mask';
 import { LIMITS } from '../limits';
 import { describeFailure, failure, type Returned, type ScriptFailure, type Transformation } from './script';
+import { shownPath } from './shown-path';
 import { changedUrl } from './url';
 
 export const METHODS = ['POST', 'PUT'] as const;
@@ -19,6 +20,8 @@ export interface Changes {
   readonly method: Method;
   /** In full. */
   readonly url?: string;
+  /** What history may show of `url`. */
+  readonly shownPath?: string;
   /** The endpoint's own, with the script's laid over them. */
   readonly headers?: EndpointSecrets['headers'];
   readonly payload?: string;
@@ -66,7 +69,8 @@ export function changesOf(
   }
   const ofUrl = url === addressOf(target) ? {} : changedUrl(url, fullUrl(target, secrets));
   if ('problem' in ofUrl) return failure(`url ${ofUrl.problem}`);
-  return { kind: 'changes', method, payload, ...ofHeaders, ...ofUrl };
+  const shown = 'url' in ofUrl && { shownPath: shownPath(String(url), secrets.transformation?.variables) };
+  return { kind: 'changes', method, payload, ...ofHeaders, ...ofUrl, ...shown };
 }
 
 /** The error as history keeps it. Unlike in a response, even the shortest value of a variable is masked. */
