@@ -94,6 +94,7 @@ export const ENDPOINT_CODEC = objectOf<Endpoint>({
   metadata: 'metadata',
   svixVersion: 'svixVersion',
   widened: { name: 'widened', codec: objectOf<Widening>({ at: 'at', eventTypes: 'eventTypes' }) },
+  subscribedAt: 'subscribedAt',
   subscription: { codec: objectOf<Subscription>({ eventTypes: 'eventTypes', channels: 'channels', filter: 'filter' }) },
   target: { codec: TARGET },
   policy: { codec: POLICY },

@@ -43,7 +43,8 @@ function targetFields(target: Target): Fields {
 
 export function endpointView(endpoint: Endpoint): View {
   const { id, appId, description, svixVersion, subscription, target, policy, health, ...others } = endpoint;
-  const { createdAt: _c, updatedAt: _u, widened: _w, isTransformed: _t, encryptedSecrets: _s, ...rest } = others;
+  const { createdAt: _c, updatedAt: _u, subscribedAt: _a, widened: _w, ...stored } = others;
+  const { isTransformed: _t, encryptedSecrets: _s, ...rest } = stored;
   const { usesOAuth2: _o, ordering, ...settings } = policy;
   const { from: _from, until: _until, ...order } = ordering ?? {};
   const fields = {

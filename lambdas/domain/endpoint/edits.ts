@@ -1,6 +1,7 @@
+import { changedNames } from '../audit/diff';
 import { holdsKeys, isOrdered } from '../ordering/settings';
 import { MINUTE } from '../time';
-import { type Endpoint, withHealth } from './endpoint';
+import { type Endpoint, subscribedSince, withHealth } from './endpoint';
 import { type Health, inMode, withLines } from './health/health';
 import { enable } from './health/mode';
 import { startReview } from './health/stuck';
@@ -9,9 +10,11 @@ import { wideningAfter } from './widening';
 /** The recovery starts a review when it ends. This one stands in for it, should the request crash first. */
 const RECOVERY_MS = 2 * MINUTE;
 
-/** Adds what follows from an owner's change: a wider subscription is noted, and held keys that may now go are reviewed. */
+/** Adds what follows from an owner's change: a new subscription is noted, and held keys that may now go are reviewed. */
 export function afterEdit(before: Endpoint, edited: Endpoint, now: number): Endpoint {
-  const after = { ...edited, widened: wideningAfter(before, edited.subscription, now) };
+  const isSame = changedNames({ ...before.subscription }, { ...edited.subscription }).length === 0;
+  const subscribedAt = isSame ? subscribedSince(before) : now;
+  const after = { ...edited, subscribedAt, widened: wideningAfter(before, edited.subscription, now) };
   const { ordering } = after.policy;
   if (ordering?.from === undefined) return after;
   if (inMode(before.health, 'disabled') && !inMode(after.health, 'disabled')) {

@@ -20,6 +20,8 @@ interface EndpointOf<Kind> {
   readonly svixVersion?: number;
   readonly subscription: Subscription;
   readonly widened?: Widening;
+  /** `subscription` has not changed since. Without it, only `updatedAt` tells. */
+  readonly subscribedAt?: number;
   readonly target: Kind;
   readonly policy: DeliveryPolicy;
   /** A script runs on its messages. The script is among its secrets. */
@@ -43,6 +45,10 @@ export function isPolled(endpoint: Endpoint): endpoint is PollingDestination {
 
 export function isDestination(endpoint: Endpoint): endpoint is DestinationEndpoint {
   return endpoint.target.kind !== 'http';
+}
+
+export function subscribedSince({ subscribedAt, updatedAt }: Endpoint): number {
+  return subscribedAt ?? updatedAt;
 }
 
 export function refOf({ appId, id }: Endpoint): EndpointRef {
