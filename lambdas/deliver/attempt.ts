@@ -1,4 +1,4 @@
-import type { Attempt } from '../domain/delivery/attempt';
+import type { Attempt, SentRequest } from '../domain/delivery/attempt';
 import { attemptNonce, describedHeaders, verdictOf } from '../domain/delivery/attempt';
 import { judgeFailure } from '../domain/delivery/failure';
 import { retryAfterMs } from '../domain/delivery/retry';
@@ -31,6 +31,10 @@ export interface Outcome {
   readonly asksToDisable: boolean;
 }
 
+function requestWith({ method = 'POST', payload, shownPath: path }: Partial<Changes> = {}): SentRequest {
+  return { method, isBodyChanged: payload !== undefined, isPathChanged: path !== undefined, path };
+}
+
 /** Makes one attempt. There is none if an at-most-once delivery has been claimed by another worker. */
 export async function attemptDelivery(
   { store, transports, random }: Worker,
@@ -59,7 +63,7 @@ export async function attemptDelivery(
     svixHeaders: policy.svixHeaders,
   };
   const sent = await transports[endpoint.target.kind].send(changes ? withChanges(outbound, changes) : outbound);
-  const { retryAfter, connected, directives = [], ...response } = sent;
+  const { retryAfter, connected, isUnsent, directives = [], ...response } = sent;
   const { signatureScheme, signature, alsoSignStandard } = endpoint.policy;
   const now = Date.now();
   const attempt: Attempt = {
@@ -67,6 +71,7 @@ export async function attemptDelivery(
     at,
     nonce: attemptNonce(number, random),
     url: addressOf(endpoint.target),
+    request: isUnsent ? 'none' : requestWith(changes),
     latencyMs: now - at,
     sequence: delivery.order?.sequence || undefined,
     manual: delivery.generation > 0,

@@ -1,4 +1,4 @@
-import { type Attempt, attemptKey, succeeded } from '../domain/delivery/attempt';
+import { type Attempt, attemptKey, type SentRequest, succeeded } from '../domain/delivery/attempt';
 import type { Delivery, DeliveryRef } from '../domain/delivery/state';
 import { sortable } from '../domain/time';
 import type { SignatureScheme } from '../signatures';
@@ -20,7 +20,9 @@ export interface StoredAttempt {
   readonly b?: string;
   readonly k?: boolean;
   readonly r?: Readonly<Record<string, string>>;
-  readonly a?: boolean;
+  /** The request, in letters. Release 0.2 wrote `true`, and reads any value as `sentAccept`. */
+  readonly a?: boolean | string;
+  readonly p?: string;
   readonly s?: boolean;
   readonly w?: number;
   readonly q?: number;
@@ -29,6 +31,37 @@ export interface StoredAttempt {
   readonly d?: Readonly<Record<string, string>>;
   readonly o?: boolean;
   readonly h?: readonly string[];
+}
+
+/** A plain request is one letter, which takes no more room than `true` did. */
+const LETTERS = { plain: '-', none: 'n', put: 'u', body: 'b', path: 'p' } as const;
+
+function packRequest({ request, sentAccept }: Attempt): Pick<StoredAttempt, 'a' | 'p'> {
+  if (!request) return { a: sentAccept };
+  if (request === 'none') return { a: LETTERS.none };
+  const { method, isBodyChanged, isPathChanged, path } = request;
+  const letters = [method === 'PUT' && LETTERS.put, isBodyChanged && LETTERS.body, isPathChanged && LETTERS.path];
+  return { a: letters.filter(Boolean).join('') || LETTERS.plain, p: path };
+}
+
+function unpackRequest({ a, p }: StoredAttempt): Pick<Attempt, 'request' | 'sentAccept'> {
+  if (typeof a !== 'string') return { sentAccept: a };
+  if (a === LETTERS.none) return { request: 'none' };
+  const request: SentRequest = {
+    method: a.includes(LETTERS.put) ? 'PUT' : 'POST',
+    isBodyChanged: a.includes(LETTERS.body),
+    isPathChanged: a.includes(LETTERS.path),
+    path: p,
+  };
+  return { request, sentAccept: true };
+}
+
+/** The update that erases what a receiver or a script wrote into an attempt. */
+export const ERASED_TEXT = { 'la.b': undefined, 'la.k': undefined, 'la.r': undefined, 'la.p': undefined };
+
+export function hasText({ la }: Row): boolean {
+  const { b, r, p } = (la ?? {}) as Partial<StoredAttempt>;
+  return Boolean(b || r || p);
 }
 
 export function packAttempt(attempt: Attempt): StoredAttempt {
@@ -43,7 +76,7 @@ export function packAttempt(attempt: Attempt): StoredAttempt {
     b: attempt.response,
     k: attempt.responseTruncated,
     r: attempt.responseHeaders,
-    a: attempt.sentAccept,
+    ...packRequest(attempt),
     s: attempt.sentSvixHeaders,
     w: attempt.signedAt,
     q: attempt.sequence,
@@ -66,7 +99,7 @@ export function unpackAttempt(stored: StoredAttempt): Attempt {
     errorCode: stored.e,
     responseTruncated: stored.k,
     responseHeaders: stored.r,
-    sentAccept: stored.a,
+    ...unpackRequest(stored),
     sentSvixHeaders: stored.s,
     signedAt: stored.w,
     sequence: stored.q,

@@ -1,8 +1,8 @@
-import { type Attempt, attemptKey } from '../domain/delivery/attempt';
+import { type Attempt, attemptKey, succeeded } from '../domain/delivery/attempt';
 import { type Delivery, deliveryRef } from '../domain/delivery/state';
 import type { Message } from '../domain/message';
 import { fromSortable, sortable } from '../domain/time';
-import { archiveAttempt, attemptRowKey, recentAttempts, toAttempt } from './attempts';
+import { archiveAttempt, attemptRowKey, ERASED_TEXT, recentAttempts, toAttempt } from './attempts';
 import { type Listing, refine, rowListing } from './core/listings';
 import type { Row } from './core/rows';
 import type { Store } from './core/store';
@@ -63,6 +63,17 @@ export async function latestAttempts(store: Store, delivery: Delivery, limit: nu
   return (isArchived ? archived : [...archived, lastAttempt]).sort((a, b) => a.at - b.at).slice(-limit);
 }
 
+/** Of a replayed delivery's latest attempts, among which its first success is looked for. */
+const REPLAY_ATTEMPTS = 10;
+
+/** From publishing to the end of a delivery's success. A resend of what had already arrived does not make it late. */
+export async function deliveryTimeMs(store: Store, delivery: Delivery): Promise<number | undefined> {
+  const isReplayed = delivery.generation > 0 && delivery.attempts > 1;
+  const attempts = isReplayed ? await latestAttempts(store, delivery, REPLAY_ATTEMPTS) : [];
+  const success = [...attempts, delivery.lastAttempt].find((attempt) => attempt && succeeded(attempt));
+  return success && success.at + success.latencyMs - delivery.publishedAt;
+}
+
 export interface FoundAttempt {
   readonly delivery: Delivery;
   readonly attempt: Attempt;
@@ -83,8 +94,7 @@ export async function findAttempt(
 /** The attempt gets its own row first, so that `dispatch` cannot write the response back from the stream. */
 export async function eraseResponse(store: Store, { delivery, attempt }: FoundAttempt): Promise<void> {
   await archiveAttempt(store, { ...delivery, lastAttempt: attempt });
-  const set = { 'la.b': undefined, 'la.k': undefined, 'la.r': undefined };
-  await store.table.update(attemptRowKey(delivery, attemptKey(attempt)), { set, condition: PRESENT });
+  await store.table.update(attemptRowKey(delivery, attemptKey(attempt)), { set: ERASED_TEXT, condition: PRESENT });
   const isStillLatest = { expression: 'la.i = :nonce', values: { ':nonce': attempt.nonce } };
-  await store.table.update(deliveryKey(delivery), { set, condition: isStillLatest });
+  await store.table.update(deliveryKey(delivery), { set: ERASED_TEXT, condition: isStillLatest });
 }

@@ -1,23 +1,17 @@
 import type { Message } from '../domain/message';
 import { forEachConcurrently } from '../runtime/concurrency';
-import { toAttempt } from './attempts';
+import { ERASED_TEXT, hasText, toAttempt } from './attempts';
 import type { Row } from './core/rows';
 import type { Store } from './core/store';
 import { LAST_KEY, PRESENT } from './core/table';
 import { DELIVERY_PREFIX, toDelivery } from './deliveries';
 import { eraseResponse } from './history';
 
-function hasResponse(row: Row): boolean {
-  const attempt = row.la ? toAttempt(row) : undefined;
-  return Boolean(attempt?.response || attempt?.responseHeaders);
-}
-
 function eraseFrom(store: Store, row: Row): Promise<unknown> {
   const delivery = row.sk.startsWith(DELIVERY_PREFIX) ? toDelivery(row) : undefined;
   // A stream record that is still on its way could copy this attempt. That of a first-time success never does.
   if (delivery && !delivery.firstTime) return eraseResponse(store, { delivery, attempt: toAttempt(row) });
-  const set = { 'la.b': undefined, 'la.k': undefined, 'la.r': undefined };
-  return store.table.update(row, { set, condition: PRESENT });
+  return store.table.update(row, { set: ERASED_TEXT, condition: PRESENT });
 }
 
 /**
@@ -27,7 +21,7 @@ function eraseFrom(store: Store, row: Row): Promise<unknown> {
 export async function eraseResponses(store: Store, { id }: Message, deadline: number): Promise<boolean> {
   // The attempts' rows sort just before the deliveries'.
   for await (const { rows, hasMore } of store.table.pages({ partition: id, to: DELIVERY_PREFIX + LAST_KEY })) {
-    const wanted = rows.filter(hasResponse);
+    const wanted = rows.filter(hasText);
     await forEachConcurrently(wanted, (row) => eraseFrom(store, row));
     if (hasMore && wanted.length > 0 && Date.now() >= deadline) return false;
   }

@@ -1,7 +1,6 @@
 import * as z from 'zod/mini';
 import { maskedHeaders } from '../../domain/delivery/attempt';
-import { dueBy, explain, STOPS, type Stop, stopOf } from '../../domain/delivery/waiting';
-import { isPolled } from '../../domain/endpoint/endpoint';
+import { dueBy, explain, stopOf } from '../../domain/delivery/waiting';
 import { isMessageId } from '../../domain/ids';
 import { LIMITS } from '../../domain/limits';
 import { isRetained, type Message, retainedUntil } from '../../domain/message';
@@ -21,7 +20,8 @@ import { described, name, stringMap, timeOut } from '../http/fields';
 import { type Call, operation } from '../http/operation';
 import { contentQuery } from './filters';
 import { findRecipient, type Recipient, recipientListing } from './recipients';
-import { attemptFields, attemptOut, MessageOut, messageOut, nextAttemptOf } from './views';
+import { withoutDelivery } from './unrecorded';
+import { attemptFields, attemptOut, MessageOut, messageOut, nextAttemptOf, RequestOut, requestOut } from './views';
 
 /** Shared among the deliveries, so that the response stays within what Lambda returns. */
 const MAX_ATTEMPTS = 400;
@@ -42,6 +42,7 @@ export const EndpointTrace = z.object({
     'skipped',
     'not-sent',
     'pollable',
+    'unknown',
   ]),
   reason: described(z.nullable(z.string()), 'Why it failed or was canceled, as a dead letter names it.'),
   explanation: z.string(),
@@ -57,39 +58,12 @@ export const EndpointTrace = z.object({
   replays: z.int(),
   attemptCount: z.int(),
   attempts: described(
-    z.array(z.object({ ...attemptFields, requestHeaders: stringMap })),
+    z.array(z.object({ ...attemptFields, request: RequestOut, requestHeaders: stringMap })),
     'The latest ones, oldest first. Ask for one endpoint_id to see more of them.',
   ),
 });
 
 type EndpointTrace = z.output<typeof EndpointTrace>;
-
-function whyNotSent(message: Message, match: Recipient['match'] = 'match'): string {
-  const explanations: Record<typeof match, string> = {
-    'test-for-another': 'This is a test message for another endpoint',
-    'created-later': 'The endpoint was created after the message was published',
-    'other-event-type': `The endpoint does not subscribe to ${message.eventType}`,
-    'other-channel': "The message is in none of the endpoint's channels",
-    'filtered-out': "The endpoint's filter left it out",
-    'payload-erased': "No delivery is recorded. The payload is erased, so the endpoint's filter cannot be checked",
-    'depends-on-payload': "No delivery is recorded. Ask for this endpoint_id alone to check the endpoint's filter",
-    match: 'No delivery is recorded. The endpoint has been changed since, and may not have subscribed at the time',
-  };
-  return message.withdrawnAt && (match === 'match' || match === 'payload-erased')
-    ? STOPS.withdrawn
-    : explanations[match];
-}
-
-/** Nothing records who has polled a message. */
-function pollable({ sequence }: Message, stop: Stop | undefined): Partial<EndpointTrace> {
-  if (stop === 'withdrawn') return { state: 'canceled', reason: stop, explanation: STOPS[stop] };
-  if (stop) return { state: 'parked', explanation: STOPS[stop], sequence: sequence ?? null };
-  const explanation =
-    sequence === undefined
-      ? "It can be polled once it is in the application's log. If that takes more than a minute, run reconcile"
-      : "It can be polled. The destination's consumers show how far each has read";
-  return { state: 'pollable', explanation, sequence: sequence ?? null };
-}
 
 async function traceOf(
   store: Store,
@@ -107,14 +81,19 @@ async function traceOf(
   const unreadable = isLinedUp ? undefined : reader?.unreadable;
   const stop = stopOf(message, await cachedPauses(store));
   const situation = { health: endpoint?.health, head, unreadable, isLinedUp, stop, now: Date.now() };
+  const standing = delivery
+    ? {
+        state: delivery.version === 0 ? ('pending' as const) : delivery.state,
+        reason: delivery.reason ?? null,
+        explanation: explain(delivery, situation),
+        sequence: (isInLog ? message.sequence : order?.sequence) || null,
+      }
+    : withoutDelivery(message, { endpoint, match }, stop);
   return {
     endpointId,
     endpointUid: endpoint?.uid ?? null,
     url: endpoint ? shownUrl(endpoint) : null,
-    state: delivery?.version === 0 ? 'pending' : (delivery?.state ?? 'not-sent'),
-    reason: delivery?.reason ?? null,
-    explanation: delivery ? explain(delivery, situation) : whyNotSent(message, match),
-    sequence: (isInLog ? message.sequence : order?.sequence) || null,
+    ...standing,
     behind: [state === 'blocked' ? head?.entry : unreadable].find((one) => one?.msgId !== message.id)?.msgId ?? null,
     holdsKey: head?.status === 'held' && head.entry.msgId === message.id,
     windowEndsAt: iso(delivery?.windowEndsAt),
@@ -124,9 +103,9 @@ async function traceOf(
     attemptCount: delivery?.attempts ?? 0,
     attempts: attempts.map((attempt) => ({
       ...attemptOut(message.id, { endpointId, attempt }),
+      request: requestOut(attempt),
       requestHeaders: maskedHeaders(message, attempt),
     })),
-    ...(endpoint && isPolled(endpoint) && match === 'match' && pollable(message, stop)),
   };
 }
 

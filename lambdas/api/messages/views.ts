@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { attemptId, succeeded } from '../../domain/delivery/attempt';
+import { isArn } from '../../domain/aws/arn';
+import { type Attempt, attemptId, succeeded, wasSent } from '../../domain/delivery/attempt';
 import { type Delivery, isUnfinished } from '../../domain/delivery/state';
 import type { Message } from '../../domain/message';
 import { iso } from '../../domain/time';
@@ -75,7 +76,10 @@ export const attemptFields = {
   id: z.string(),
   msgId: z.string(),
   endpointId: z.string(),
-  url: described(z.string(), 'Masked, for every caller.'),
+  url: described(
+    z.string(),
+    "The endpoint's at the time, masked for every caller. The trace shows what a script changed.",
+  ),
   timestamp: timeOut,
   ...statusFields,
   responseStatusCode: described(z.int(), '0 if there was no response.'),
@@ -96,6 +100,29 @@ export const attemptFields = {
     'Why there was no response: timeout, dns, connect, tls, script and so on.',
   ),
 };
+
+export const RequestOut = described(
+  z.object({
+    sent: described(z.nullable(z.boolean()), 'False if the attempt ended first, as with no token or connection.'),
+    method: described(z.nullable(z.string()), 'Null for a destination in AWS.'),
+    url: described(z.nullable(z.string()), "Masked. A script's path is null once the response is erased."),
+    bodyChanged: described(z.nullable(z.boolean()), 'Whether a script changed the payload.'),
+  }),
+  'Null stands for what was not sent, and for what releases 0.1 and 0.2 did not record.',
+);
+
+export function requestOut(attempt: Attempt): z.output<typeof RequestOut> {
+  const { request, url } = attempt;
+  const sent = wasSent(attempt) ?? null;
+  if (!request || request === 'none') return { sent, method: null, url: null, bodyChanged: null };
+  const { method, isPathChanged, path, isBodyChanged } = request;
+  return {
+    sent,
+    method: isArn(url) ? null : method,
+    url: isPathChanged ? (path ? new URL(url).origin + path : null) : url,
+    bodyChanged: isBodyChanged,
+  };
+}
 
 export const AttemptOut = z.object({ ...attemptFields, msg: z.optional(MessageOut) });
 

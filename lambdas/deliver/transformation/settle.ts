@@ -26,6 +26,7 @@ export async function fail({ store, random }: Worker, { delivery, endpoint }: Du
     at: Date.now(),
     nonce: attemptNonce(number, random),
     url: addressOf(endpoint.target),
+    request: 'none',
     latencyMs: 0,
     statusCode: 0,
     errorCode: SCRIPT_ERROR,

@@ -12,6 +12,8 @@ export interface Outbound {
   readonly message: Message;
   readonly body: Buffer;
   readonly method?: Method;
+  /** What history keeps of a URL that a script changed. */
+  readonly shownPath?: string;
   readonly number: number;
   /** Rises with each replay of the delivery, and stays the same through its retries. */
   readonly generation: number;
@@ -30,6 +32,8 @@ export interface Sent
   extends Pick<Attempt, Received | 'secretHeaders' | 'sentAccept' | 'sentSvixHeaders' | 'signedAt'> {
   /** False if no connection could be made. Such a failure cannot be the message's fault. */
   readonly connected: boolean;
+  /** It is certain that no request went to the target. */
+  readonly isUnsent?: boolean;
   /** The text of a `Retry-After` header. */
   readonly retryAfter?: string;
   readonly directives?: readonly Directive[];

@@ -6,6 +6,16 @@ import type { Message } from '../message';
 import type { Random } from '../random';
 import type { RetryOn } from '../settings';
 import { SECOND, sortable } from '../time';
+import type { Method } from '../transformation/changes';
+
+/** What a script can change in a request. */
+export interface SentRequest {
+  readonly method: Method;
+  readonly isBodyChanged: boolean;
+  readonly isPathChanged: boolean;
+  /** The changed path and query, masked. It may be made from the payload, so it is erased with the response. */
+  readonly path?: string;
+}
 
 export interface Attempt {
   /** Counts from 1, and goes on counting through replays. */
@@ -13,8 +23,10 @@ export interface Attempt {
   readonly at: number;
   /** Tells apart the attempts of duplicate jobs. */
   readonly nonce: string;
-  /** Masked. */
+  /** The endpoint's address at the time, masked. */
   readonly url: string;
+  /** `none` if the attempt ended before anything was sent. Releases 0.1 and 0.2 did not record it. */
+  readonly request?: SentRequest | 'none';
   readonly latencyMs: number;
   /** 0 when there was no response. */
   readonly statusCode: number;
@@ -50,6 +62,18 @@ export const SCRIPT_ERROR = 'script';
 export function attemptNonce(number: number, random: Random): string {
   const digits = (value: number): string => value.toString(36).padStart(4, '0');
   return digits(number) + digits(Math.floor(random() * 36 ** 4));
+}
+
+/** The `webhook-attempt` that was sent. Of two attempts at once, the one that ends later is recorded under the next. */
+function sentNumber({ nonce }: Attempt): number {
+  return Number.parseInt(nonce.slice(0, 4), 36);
+}
+
+/** Of an attempt that does not say, only a response or a script's error tells. */
+export function wasSent({ request, errorCode, statusCode }: Attempt): boolean | undefined {
+  if (request) return request !== 'none';
+  if (errorCode === SCRIPT_ERROR) return false;
+  return statusCode > 0 && !errorCode ? true : undefined;
 }
 
 /** Sorts a delivery's attempts by time. */
@@ -145,14 +169,15 @@ export function describedHeaders(
 
 /** The headers that an attempt sent, as history and dead letters may show them. */
 export function maskedHeaders(message: Described, attempt: Attempt): Record<string, string> {
-  if (attempt.errorCode === SCRIPT_ERROR) return {};
+  // Release 0.2 recorded no headers for an attempt that got no token.
+  if (wasSent(attempt) === false || (!attempt.request && attempt.errorCode === 'oauth2')) return {};
   const { signatureScheme: scheme, signedAt = attempt.at } = attempt;
   const named = scheme === 'custom' ? undefined : descriptionOf(scheme);
   const described = named ? describedHeaders(named, message, signedAt) : attempt.customHeaders;
   const hasStandard = attempt.alsoSignedStandard || (!named && scheme !== 'custom');
   const hidden = [...(hasStandard ? ['webhook-signature'] : []), ...attempt.secretHeaders];
   const headers = {
-    ...plainHeaders(message, attempt.number, attempt.sequence),
+    ...plainHeaders(message, sentNumber(attempt), attempt.sequence),
     ...(attempt.sentAccept && ACCEPT_HEADERS),
     'webhook-id': message.id,
     'webhook-timestamp': String(Math.floor(signedAt / SECOND)),

@@ -18,6 +18,8 @@ const STATUSES = {
 
 export type FailureCode = keyof typeof STATUSES;
 
+const BEFORE_SENDING: readonly FailureCode[] = ['not_allowed', 'assume_role', 'dns'];
+
 /** `response` must be our own words, because it goes into emails. */
 export function failure(errorCode: FailureCode, response: string): Sent {
   const connected = errorCode !== 'dns' && errorCode !== 'connect';
@@ -27,6 +29,7 @@ export function failure(errorCode: FailureCode, response: string): Sent {
     response,
     responseTruncated: false,
     connected,
+    isUnsent: BEFORE_SENDING.includes(errorCode),
     secretHeaders: [],
   };
 }

@@ -71,6 +71,7 @@ export function createHttpClient({ allowedNetworks, lookup = createLookup(), ca 
     }
 
     let timedOut = false;
+    let isRepeat = false;
     const deadline = setTimeout(() => {
       timedOut = true;
       connection.close();
@@ -80,6 +81,7 @@ export function createHttpClient({ allowedNetworks, lookup = createLookup(), ca 
       const response = await send().catch((error: Error) => {
         if (timedOut || !connection.wasStale(error)) throw error;
         connection.close();
+        isRepeat = true;
         connection = connect();
         return send();
       });
@@ -91,7 +93,8 @@ export function createHttpClient({ allowedNetworks, lookup = createLookup(), ca 
       connection.close();
       const failure = timedOut ? timeoutFailure(context, timeoutMs) : describeFailure(error as Error, context);
       if (!failure) throw error;
-      return context.stage === 'response' ? { ...failure, connected: true } : failure;
+      if (context.stage === 'response') return { ...failure, connected: true };
+      return isRepeat ? { ...failure, isRepeat } : failure;
     } finally {
       clearTimeout(deadline);
     }

@@ -7,6 +7,8 @@ export interface Failure {
   readonly message: string;
   /** A connection was made, so the receiver may have seen the request. */
   readonly connected?: boolean;
+  /** The request had already gone out once, on a reused socket that then closed. */
+  readonly isRepeat?: boolean;
 }
 
 /** How far an exchange got. */

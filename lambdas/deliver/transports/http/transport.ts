@@ -14,7 +14,7 @@ export function createHttpTransport(storage: TokenStorage): Transport {
   let oauth2Sender: Promise<OAuth2Sender> | undefined;
 
   async function post(outbound: Outbound, bearer?: Bearer): Promise<Sent> {
-    const { endpoint, secrets, method, body, timeoutMs, atMostOnce } = outbound;
+    const { endpoint, secrets, method, shownPath, body, timeoutMs, atMostOnce } = outbound;
     const { headers, secretHeaders, confidential } = buildRequest(outbound, bearer);
     const { clientCertificate } = secrets;
     const url = fullUrl(endpoint.target, secrets);
@@ -22,8 +22,9 @@ export function createHttpTransport(storage: TokenStorage): Transport {
     const mask = createMask(confidential);
     const sent = { secretHeaders, sentAccept: true, sentSvixHeaders: outbound.svixHeaders || undefined };
     if (exchange.kind === 'error') {
-      const { code: errorCode, message, connected = false } = exchange;
-      return { ...sent, statusCode: 0, errorCode, connected, ...excerpt(message, mask, LIMITS.failureExcerptBytes) };
+      const { code: errorCode, message, connected = false, isRepeat } = exchange;
+      const failed = { statusCode: 0, errorCode, connected, isUnsent: !connected && !isRepeat };
+      return { ...sent, ...failed, ...excerpt(message, mask, LIMITS.failureExcerptBytes) };
     }
     return {
       ...sent,
@@ -31,7 +32,7 @@ export function createHttpTransport(storage: TokenStorage): Transport {
       connected: true,
       retryAfter: exchange.headers.get('retry-after'),
       directives: directivesOf(exchange),
-      ...keptOf(exchange, mask, [addressOf(endpoint.target), ...secretHeaders]),
+      ...keptOf(exchange, mask, [addressOf(endpoint.target), ...secretHeaders, ...(shownPath ? [shownPath] : [])]),
     };
   }
 

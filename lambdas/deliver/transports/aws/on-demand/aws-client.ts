@@ -26,7 +26,7 @@ export function createAwsClient(sender: Sender): AwsClient {
     const { service, region } = partsOf(target.arn);
     const call = SERVICES[target.kind](target, envelope);
     const step = { action: ACTIONS[service]?.[0] as string, noun: call.noun, bytes: call.bytes };
-    if (call.bytes > LIMITS.awsMessageBytes) return stepFailure('too_large', step);
+    if (call.bytes > LIMITS.awsMessageBytes) return { ...stepFailure('too_large', step), isUnsent: true };
 
     const session = sessions.get(endpoint.appId, target);
     const credentials = await session.assumed;

@@ -66,7 +66,7 @@ export function createOAuth2Sender(http: HttpClient, storage: TokenStorage, post
     }
 
     let token = await getToken();
-    if ('problem' in token) return noToken(client, token, 'token');
+    if ('problem' in token) return { ...noToken(client, token, 'token'), isUnsent: true };
     const earlier: string[] = [];
     let refusedWith: RefusalStatus | undefined;
     for (;;) {
@@ -90,7 +90,11 @@ export function createOAuth2Sender(http: HttpClient, storage: TokenStorage, post
         return sent;
       }
       const next = await getToken(refusal);
-      if ('problem' in next) return noToken(client, next, `new token after the endpoint returned ${status}`);
+      if ('problem' in next) {
+        const { secretHeaders, sentAccept, sentSvixHeaders } = sent;
+        const refused = { secretHeaders, sentAccept, sentSvixHeaders, signedAt };
+        return { ...noToken(client, next, `new token after the endpoint returned ${status}`), ...refused };
+      }
       if (next.id === token.id) return sent;
       earlier.push(token.token);
       [token, refusedWith] = [next, status];
