@@ -71,7 +71,11 @@ describe('an attempt that is under way', () => {
   ])('during a resend is recorded under a number of its own (%j, then %j)', async (first, second, ...expected) => {
     const service = await serviceForTest();
     const tenant = await startTenant(service, (_, nth) => (nth === 1 ? first : second));
+    // A resend adds nothing to the first attempt of a message that was only just published.
+    service.pause('stream');
     const msgId = await tenant.publish();
+    await service.advance(2 * MINUTE);
+    service.resume('stream');
     await service.advance(SECOND);
     await ok(tenant.resend(msgId));
     await service.advance(MINUTE);

@@ -1,11 +1,12 @@
 import * as z from 'zod/mini';
-import { isReplayPending, replayObstacle } from '../../domain/delivery/replay';
+import { isFirstAttemptPending, isReplayPending, replayObstacle } from '../../domain/delivery/replay';
 import type { Delivery } from '../../domain/delivery/state';
 import { deliveryRef, END_REASONS, unwritten } from '../../domain/delivery/state';
 import { enableForRecovery } from '../../domain/endpoint/edits';
 import { type Endpoint, isDeleted, isPolled, refOf } from '../../domain/endpoint/endpoint';
 import { unrecoveredSince } from '../../domain/endpoint/health/endings';
 import { Matcher } from '../../domain/endpoint/matcher';
+import { policyOf } from '../../domain/endpoint/policy';
 import { examplesOf } from '../../domain/event-type';
 import { testMessageId } from '../../domain/ids';
 import { stringifyWritten } from '../../domain/json/written';
@@ -28,10 +29,11 @@ import { refuseIfDisabled } from '../endpoints/health-routes';
 import { visibleEventType } from '../event-types/routes';
 import { ApiError, conflict, invalid, notFound } from '../http/errors';
 import { atMostBytes, described, eventTypePattern, listOf, name, tag, time } from '../http/fields';
-import { type Call, operation } from '../http/operation';
+import { type Call, type Named, operation } from '../http/operation';
 import type { Services } from '../http/services';
 import { statusCodeClass } from '../messages/filters';
 import { publish } from '../messages/publish-routes';
+import { inferrer } from '../messages/recipients';
 import { MessageOut, messageOut } from '../messages/views';
 import { RangeIn, readRange, TaskOut } from '../tasks/routes';
 import { startReplay } from './start';
@@ -88,6 +90,15 @@ async function isInLine(
   throw conflict('The message is on its way into the order of its key. Try again in a moment', 'blocked');
 }
 
+/** Whether an attempt is about to be made or is under way, so that a resend would only send the message twice. */
+async function isOnItsWay(call: Call & Pick<Named, 'endpoint' | 'message'>, delivery: Delivery): Promise<boolean> {
+  const { services, store, endpoint, message } = call;
+  if (isReplayPending(delivery) || (await isInLine(services, endpoint, message, delivery))) return true;
+  if (!isFirstAttemptPending(delivery, policyOf(endpoint, store.settings), Date.now())) return false;
+  // A message that was not for the endpoint has no row either.
+  return delivery.version > 0 || (await inferrer(call)({ endpointId: endpoint.id, endpoint })).delivery !== undefined;
+}
+
 export const REPLAY_OPERATIONS = [
   operation({
     id: 'delivery.resend',
@@ -96,9 +107,14 @@ export const REPLAY_OPERATIONS = [
     path: '/app/{app_id}/msg/{msg_id}/endpoint/{endpoint_id}/resend',
     access: 'send',
     takes: 'push',
-    response: z.object({}),
+    response: z.object({
+      alreadyPending: z.optional(
+        described(z.literal(true), 'Set if nothing was added, because an attempt is queued or under way.'),
+      ),
+    }),
     statuses: [202],
-    async run({ services, store, message, endpoint }) {
+    async run(call) {
+      const { store, message, endpoint } = call;
       refuseIfDisabled(endpoint);
       // The pipeline has already refused a deleted endpoint and a message past its retention.
       const obstacle = replayObstacle({ endpoint, message }, store.settings, Date.now());
@@ -110,8 +126,8 @@ export const REPLAY_OPERATIONS = [
           (await getDelivery(store, deliveryRef(message, endpoint.id))) ?? unwritten(message, endpoint.id);
         generation ??= delivery.generation;
         // A replay that began after this request does what it asks for. It may be our own write, whose response was lost.
-        if (delivery.generation > generation || isReplayPending(delivery)) return {};
-        if (await isInLine(services, endpoint, message, delivery)) return {};
+        if (delivery.generation > generation) return {};
+        if (await isOnItsWay(call, delivery)) return { alreadyPending: true as const };
         if (delivery.version === 0) await recordIfLate(store, [delivery]);
         // `dispatch/deliveries.ts` sends its job.
         return (await applyEvent(store, delivery, { type: 'resent' }, endpoint)) ? {} : AGAIN;

@@ -3,6 +3,7 @@ import { isDeleted } from '../endpoint/endpoint';
 import type { Message, MessageFilter } from '../message';
 import { isRetained } from '../message';
 import type { Settings } from '../settings';
+import { MINUTE, SECOND } from '../time';
 import { statusCodeClassOf } from './attempt';
 import type { Delivery } from './state';
 import { isUnfinished, triesOf } from './state';
@@ -62,6 +63,16 @@ export function isUnfiltered({ reason, order }: Delivery, { subscription }: Endp
 export function isReplayPending(delivery: Delivery): boolean {
   const { generation, state } = delivery;
   return generation > 0 && triesOf(delivery) === 0 && (state === 'waiting' || state === 'sending');
+}
+
+/**
+ * Nothing records the start of a first attempt, so one that has not ended is taken to be queued or under way for its
+ * timeout and a minute. Later its job may be lost, and a resend must still work.
+ */
+export function isFirstAttemptPending(delivery: Delivery, policy: Settings, now: number): boolean {
+  const { attempts, state, publishedAt } = delivery;
+  const isDue = attempts === 0 && (state === 'waiting' || state === 'sending');
+  return isDue && now < publishedAt + policy.requestTimeoutSeconds * SECOND + MINUTE;
 }
 
 /**
