@@ -1,4 +1,3 @@
-import { succeeded } from '../../domain/delivery/attempt';
 import { type Delivery, deliveryRef } from '../../domain/delivery/state';
 import { isPolled } from '../../domain/endpoint/endpoint';
 import { healthState } from '../../domain/endpoint/health/health';
@@ -10,7 +9,7 @@ import { listConsumers } from '../../store/consumers';
 import type { Store } from '../../store/core/store';
 import { readDeliveries } from '../../store/deliveries';
 import { getEndpoint } from '../../store/endpoints';
-import { latestAttempts } from '../../store/history';
+import { deliveryTimeMs } from '../../store/history';
 import { messageListing } from '../../store/history-listings';
 import { getReader } from '../../store/log/readers';
 import { scanPosition } from '../../store/messages';
@@ -25,8 +24,6 @@ import type { EndpointPart } from './views';
 
 /** The messages and deliveries that one page reads. */
 const PAGE_ROWS = 1100;
-/** Of a replayed delivery's latest attempts, among which its first success is looked for. */
-const REPLAY_ATTEMPTS = 10;
 
 interface Tally extends Subject {
   readonly groups: Groups;
@@ -41,12 +38,9 @@ async function startTally(store: Store, appId: string, endpointId: string): Prom
   return { endpointId, endpoint, reader, consumers, pauses, groups: new Groups(), latencies: new Latencies() };
 }
 
-/** A resend of what had already arrived does not make it late. */
 async function addLatency(store: Store, { latencies }: Tally, delivery: Delivery): Promise<void> {
-  const isReplayed = delivery.generation > 0 && delivery.attempts > 1;
-  const attempts = isReplayed ? await latestAttempts(store, delivery, REPLAY_ATTEMPTS) : [];
-  const success = attempts.find(succeeded) ?? delivery.lastAttempt;
-  if (success) latencies.add(success.at + success.latencyMs - delivery.publishedAt);
+  const ms = await deliveryTimeMs(store, delivery);
+  if (ms !== undefined) latencies.add(ms);
 }
 
 function partOf({ endpointId: id, endpoint, groups, latencies }: Tally): EndpointPart {
