@@ -1,9 +1,10 @@
+import type { Delivery } from '../domain/delivery/state';
 import type { TimeRange } from '../domain/time';
 import { fromSortable } from '../domain/time';
 import { attemptList } from './attempts';
-import { between, SHARDS } from './core/shards';
+import { between, queryShards, SHARDS } from './core/shards';
 import type { Store } from './core/store';
-import { deliveryList, type ListedState } from './deliveries';
+import { deliveryList, hydrateDeliveries, type ListedState } from './deliveries';
 
 export interface Tally<T> {
   readonly entries: readonly T[];
@@ -36,6 +37,18 @@ async function tally({ table }: Store, partition: string, range: TimeRange, most
 function cut(entries: readonly Entry[], cuts: readonly (number | undefined)[]): Tally<Entry> {
   const cutAt = Math.max(...cuts.map((at) => at ?? 0));
   return cutAt ? { entries: entries.filter(({ at }) => at >= cutAt), cutAt } : { entries };
+}
+
+/** The deliveries of the newest messages in the range, newest first. Their rows are read, as the index lags. */
+export async function latestDeliveries(
+  store: Store,
+  endpointId: string,
+  range: TimeRange,
+  limit: number,
+): Promise<Delivery[]> {
+  const query = { index: 'list', partition: deliveryList(endpointId), descending: true, limit } as const;
+  const { items } = await queryShards(store.table, { ...query, ...between(range) });
+  return hydrateDeliveries(store, items);
 }
 
 export function tallyDeliveries(

@@ -1,11 +1,15 @@
 import * as z from 'zod/mini';
+import { isUnfinished } from '../../domain/delivery/state';
 import { LIMITS } from '../../domain/limits';
 import type { Settings } from '../../domain/settings';
 import type { TimeRange } from '../../domain/time';
 import { DAY, HOUR, iso, SECOND } from '../../domain/time';
 import { hourOf } from '../../domain/usage/hours';
+import { forEachConcurrently } from '../../runtime/concurrency';
 import type { ListedState } from '../../store/deliveries';
-import { type Tally, tallyAttempts, tallyDeliveries } from '../../store/stats';
+import { deliveryTimeMs } from '../../store/history';
+import { latestDeliveries, type Tally, tallyAttempts, tallyDeliveries } from '../../store/stats';
+import { Latencies } from '../diagnosis/latencies';
 import { type ApiError, invalid } from '../http/errors';
 import { described, numberParameter, time, timeOut, whole } from '../http/fields';
 import { operation } from '../http/operation';
@@ -52,6 +56,9 @@ function endedCounts(count: (state: ListedState) => number) {
   const [success, skipped] = [count('first') + count('success'), count('skipped')];
   return { success, fail: count('failed'), canceled: count('canceled') + skipped, skipped: skipped || undefined };
 }
+
+/** Each costs a read of its row, since the index has no times. */
+const TIMED_DELIVERIES = 100;
 
 export const STATS_OPERATIONS = [
   operation({
@@ -150,6 +157,42 @@ export const STATS_OPERATIONS = [
         data: whole,
         truncated: cutAt !== undefined,
         pastRetention: since < oldest,
+      };
+    },
+  }),
+
+  operation({
+    id: 'endpoint.get-delivery-time',
+    summary: `Get the time from publish to delivery, over an endpoint's latest ${TIMED_DELIVERIES} deliveries`,
+    method: 'GET',
+    path: '/app/{app_id}/endpoint/{endpoint_id}/stats/delivery-time',
+    access: 'read',
+    takes: 'push',
+    response: z.object({
+      since: described(z.nullable(timeOut), 'When the oldest of them was published.'),
+      delivered: described(z.int(), 'Those that the times are of. A time includes retries and pauses.'),
+      pending: described(z.int(), 'Those that still wait, and so have no time yet.'),
+      p50Ms: z.nullable(z.int()),
+      p95Ms: z.nullable(z.int()),
+      maxMs: z.nullable(z.int()),
+    }),
+    async run({ store, endpoint, budget }) {
+      await budget.draw();
+      const range = { since: retainedSince(store.settings), until: Date.now() };
+      const deliveries = await latestDeliveries(store, endpoint.id, range, TIMED_DELIVERIES);
+      const delivered = deliveries.filter(({ state }) => state === 'success');
+      const latencies = new Latencies();
+      await forEachConcurrently(delivered, async (delivery) => {
+        const ms = await deliveryTimeMs(store, delivery);
+        if (ms !== undefined) latencies.add(ms);
+      });
+      return {
+        since: iso(deliveries.at(-1)?.publishedAt),
+        delivered: delivered.length,
+        pending: deliveries.filter(isUnfinished).length,
+        p50Ms: latencies.percentile(50),
+        p95Ms: latencies.percentile(95),
+        maxMs: latencies.percentile(100),
       };
     },
   }),
