@@ -16,11 +16,13 @@ import { listedState, StateBadge, statusNamed } from './states';
 function Undelivered({ id }: { id: string }): VNode | null {
   const { client, app, features } = useSession();
   const path = `${app}/msg/${id}/trace?with_content=false`;
-  const isPollable = async (): Promise<boolean> =>
-    features.ordering && (await client.get<Trace>(path)).endpoints.some(({ state }) => state === 'pollable');
-  const { value, error } = useRowLoad(path, isPollable, AFTER_CHANGES);
+  async function loadState(): Promise<DeliveryState> {
+    const states = features.ordering ? (await client.get<Trace>(path)).endpoints.map(({ state }) => state) : [];
+    return (['pollable', 'unknown'] as const).find((state) => states.includes(state)) ?? 'not-sent';
+  }
+  const { value, error } = useRowLoad(path, loadState, AFTER_CHANGES);
   if (value === undefined) return error ? <Badge tone="plain">Unknown</Badge> : null;
-  return <StateBadge state={value ? 'pollable' : 'not-sent'} />;
+  return <StateBadge state={value} />;
 }
 
 const WORST_FIRST: readonly DeliveryState[] = ['failed', 'canceled', 'pending', 'success', 'skipped'];

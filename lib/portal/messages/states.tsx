@@ -16,6 +16,7 @@ export const STATES: Record<DeliveryState, { tone: Tone; word: string; refreshMs
   canceled: { tone: 'plain', word: 'Canceled' },
   pollable: { tone: 'info', word: 'Can be polled' },
   'not-sent': { tone: 'plain', word: 'Not sent' },
+  unknown: { tone: 'plain', word: 'Unknown' },
 };
 
 /** Lists have Svix's coarser statuses, each with its number. What needs attention comes first. */
