@@ -25,8 +25,14 @@ async function applicationOf(api: Api, id: string): Promise<string> {
   );
 }
 
+/** With the white space around it, which is part of a raw payload. */
 function member(json: Buffer | undefined, name: string): Buffer | undefined {
-  return json && new Map(membersOf(json)).get(name)?.bytes;
+  const value = json && new Map(membersOf(json)).get(name)?.bytes;
+  if (!json || !value) return undefined;
+  const start = value.byteOffset - json.byteOffset;
+  let end = start + value.length;
+  while ((json[end] as number) <= 0x20) end++;
+  return json.subarray(json.lastIndexOf(':', start) + 1, end);
 }
 
 /** `id` is a message id, or with `app` an `eventId`. */
