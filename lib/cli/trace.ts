@@ -22,6 +22,16 @@ function recoveryCommand(
   return `webhook-sender dlq replay --message ${message.id} --endpoint ${endpointId}`;
 }
 
+/** Nothing for a plain request. A deployment before release 0.3 returns no `request`. */
+function requestNote({ request, url }: TracedDelivery['attempts'][number]): string | undefined {
+  if (request?.sent === false) return 'nothing was sent';
+  if (request?.bodyChanged == null) return 'unknown: releases before 0.3 did not record it';
+  const { method, bodyChanged } = request;
+  if (method !== 'PUT' && request.url === url && !bodyChanged) return undefined;
+  const line = [method, request.url ?? '(the path is erased)'].filter(Boolean).join(' ');
+  return bodyChanged ? `${line}, with a body that the script changed` : line;
+}
+
 function deliveryLines(trace: Trace, delivery: TracedDelivery): string[] {
   const { attempts, attemptCount, state } = delivery;
   const isOpen = state === 'waiting' || state === 'parked';
@@ -37,10 +47,11 @@ function deliveryLines(trace: Trace, delivery: TracedDelivery): string[] {
     },
     '  ',
   );
-  const history = attempts.flatMap(({ responseHeaders }, at) => [
+  const history = attempts.flatMap((attempt, at) => [
     rows[at] ?? '',
-    // A deployment of release 0.1 returns no headers.
-    ...Object.entries(responseHeaders ?? {}).map(([name, value]) => `     ${name}: ${value}`),
+    ...Object.entries({ Request: requestNote(attempt), ...attempt.responseHeaders }).flatMap(([name, value]) =>
+      value === undefined ? [] : `     ${name}: ${value}`,
+    ),
   ]);
   return [
     '',
@@ -63,7 +74,9 @@ function deliveryLines(trace: Trace, delivery: TracedDelivery): string[] {
 
 function lines(trace: Trace): string[] {
   const { message } = trace;
-  const endpoints = trace.endpoints.filter(({ state }) => state !== 'pollable');
+  const endpoints = trace.endpoints.filter(({ state }) => state !== 'pollable' && state !== 'unknown');
+  const withNoPush =
+    trace.endpoints.length > 0 ? 'unknown: polls leave no record' : 'no: the application has no endpoints';
   const reached = endpoints.filter(({ state }) => state === 'success').length;
   return [
     ...facts({
@@ -76,10 +89,7 @@ function lines(trace: Trace): string[] {
       'Kept until': when(trace.retainedUntil),
       Withdrawn: when(trace.withdrawnAt),
       Payload: trace.payloadErased ? 'erased' : undefined,
-      Delivered:
-        endpoints.length > 0
-          ? `to ${reached} of ${count(endpoints.length, 'endpoint')}`
-          : `no: ${trace.endpoints.length > 0 ? 'it waits to be polled' : 'the application has no endpoints'}`,
+      Delivered: endpoints.length > 0 ? `to ${reached} of ${count(endpoints.length, 'endpoint')}` : withNoPush,
     }),
     ...trace.endpoints.flatMap((delivery) => deliveryLines(trace, delivery)),
     ...(message.payload === undefined ? [] : ['', 'Payload:', ...message.payload.split(/\r?\n/)]),

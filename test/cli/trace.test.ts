@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
-import { startTenant } from '../support/tenants';
+import { startPolled } from '../polling/fixtures';
+import { ok, startTenant } from '../support/tenants';
+import { startScripted } from '../transform/fixtures';
 import { startCommandLine } from './harness';
 
-const { service, run } = await startCommandLine();
+const { service, run, json } = await startCommandLine({ allowTransformations: true });
 
 test("trace shows each attempt's response headers under it", async () => {
   const tenant = await startTenant(service, (_, nth) => ({
@@ -23,4 +25,25 @@ test("trace and dlq take a test message's id without its application", async () 
   for (const command of [`trace ${id}`, `dlq list --message ${id}`]) {
     expect(await run(command)).toMatchObject({ code: 0, out: expect.stringMatching(/msg_testmessage\w{14}/) });
   }
+});
+
+test('trace shows what a script changed in a request, and when there was none', async () => {
+  const body = `webhook.method = 'PUT'; webhook.url += '/v2/orders'; webhook.payload = [webhook.payload.order.id]`;
+  const tenant = await startScripted(service, body);
+  const [sent, failed] = [await tenant.deliver({ order: { id: 1 } }), await tenant.deliver({})];
+  expect((await run(`trace ${sent.msgId}`)).out).toContain(
+    `Request: PUT ${tenant.receiver.url}/v2/orders, with a body that the script changed\n`,
+  );
+  expect((await run(`trace ${failed.msgId}`)).out).toContain('Request: nothing was sent\n');
+});
+
+test('trace does not guess whether a message was polled, and keeps all of a raw payload', async () => {
+  const { app, endpoint } = await startPolled(service);
+  const rawPayload = ' \t{"a": ":"}\r\n';
+  const message = { eventType: 'a', payload: {}, transformationsParams: { rawPayload } };
+  const { id } = await ok(service.api('POST', `${app}/msg`, message));
+  await service.advance(1000);
+  await ok(service.api('PATCH', endpoint, { eventTypes: ['b'] }));
+  expect((await run(`trace ${id}`)).out).toMatch(/Delivered:? +unknown.*State:? +unknown/s);
+  expect((await json(`trace ${id} --payload`)).message.payload).toBe(rawPayload);
 });

@@ -22,9 +22,9 @@ test("an endpoint's page shows who changed what, as text, and earlier changes on
   await expect
     .poll(rows, PATIENCE)
     .toEqual([
-      'Changed automatically: status: from enabled to disabled (gone)',
-      'Changed by us: headers: changed. The values are not kept.\n\nmetadata.note: from nothing to <img src=x>',
-      'Changed in the portal: eventTypes: from ["order.paid","order.sent"] to ["order.paid"]',
+      'Changed automatically: Status: from enabled to disabled (HTTP 410)',
+      'Changed by us: Custom headers: changed. The values are not kept.\n\nMetadata “note”: from nothing to <img src=x>',
+      'Changed in the portal: Event types: from order.paid, order.sent to order.paid',
     ]);
   await audit();
   await press('Show earlier changes');

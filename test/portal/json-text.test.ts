@@ -6,7 +6,7 @@ const containers = fc.oneof(fc.array(fc.jsonValue()), fc.dictionary(fc.string(),
 
 test('the payload is lifted out of a message as it was written, wherever it stands', () => {
   const property = fc.property(containers, fc.constantFrom('', ' ', '\t', '\r\n'), (value, space) => {
-    const payload = JSON.stringify(value, null, space);
+    const payload = space + JSON.stringify(value, null, space) + space;
     const decoys = '"eventType":"payload","channels":["payload"],"eventId":"\\"payload\\":{"';
     expect(memberText(`{${decoys},"payload":${payload}}`, 'payload')).toBe(payload);
     expect(memberText(`{"payload":${payload},${decoys}}`, 'payload')).toBe(payload);

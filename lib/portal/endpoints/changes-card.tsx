@@ -7,6 +7,7 @@ import { Button } from '../ui/button';
 import { counted, Time } from '../ui/format';
 import { Card } from '../ui/layout';
 import { Loaded } from '../ui/states';
+import { fieldName, unsetWord, valueWords } from './change-words';
 
 const FIRST_ENTRIES = 3;
 const MORE_ENTRIES = 20;
@@ -19,15 +20,15 @@ const WHO: Readonly<Record<string, string>> = {
   service: ' automatically',
 };
 
-function Value({ text }: { text: string | null }): VNode {
-  return text === null || text === '' ? <span>nothing</span> : <code>{text}</code>;
+function Value({ field, text }: { field: string; text: string | null }): VNode {
+  return text ? <code>{valueWords(field, text)}</code> : <span>{unsetWord(field)}</span>;
 }
 
 function Difference({ field, old, new: now, encrypted, truncated }: FieldChange): VNode {
-  if (encrypted) return <p class="hint">{field}: changed. The values are not kept.</p>;
+  if (encrypted) return <p class="hint">{fieldName(field)}: changed. The values are not kept.</p>;
   return (
     <p class="hint">
-      {field}: from <Value text={old} /> to <Value text={now} />
+      {fieldName(field)}: from <Value field={field} text={old} /> to <Value field={field} text={now} />
       {truncated && ' (shortened)'}
     </p>
   );

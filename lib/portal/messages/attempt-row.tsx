@@ -3,7 +3,6 @@ import { useState } from 'preact/hooks';
 import { plain } from '../api/errors';
 import type { Attempt } from '../api/shapes';
 import { isHttp } from '../endpoints/kinds';
-import { useSession } from '../session';
 import { Badge } from '../ui/badge';
 import { Time } from '../ui/format';
 import { Icon } from '../ui/icon';
@@ -24,20 +23,28 @@ function responseTitle({ url, errorCode }: Attempt): string {
   return isHttp(url) ? 'Response' : 'Its ID in AWS';
 }
 
-function Request({ attempt: { url, requestHeaders } }: { attempt: Attempt }): VNode {
-  const { features } = useSession();
-  const changeable = isHttp(url) ? 'it, the method or the path' : 'it';
+function requestNotes({ url, request }: Attempt): string {
+  if (request.bodyChanged === null) {
+    const parts = isHttp(url) ? 'Its method, path and body are' : 'Its body is';
+    const whether = request.sent ? '' : ', and so is whether it was sent';
+    return `${parts} unknown${whether}: requests were not recorded at the time. The endpoint was at ${url}.`;
+  }
+  const body = request.bodyChanged ? 'The transformation changed the body.' : "The body was the message's payload.";
+  if (request.url === url) return body;
+  return `${body} The transformation changed the URL${request.url ? '' : ', which was erased with the response'}.`;
+}
+
+function Request({ attempt }: { attempt: Attempt }): VNode {
+  const { url, request, requestHeaders } = attempt;
+  if (request.sent === false) return <p class="hint">Nothing was sent.</p>;
+  const start = [request.method, request.url].filter(Boolean).join(' ');
+  const text = [start, ...headerLines(requestHeaders)].filter(Boolean).join('\n');
   return (
     <>
       <h3>Request</h3>
-      <TextBlock
-        label="Request"
-        text={[isHttp(url) ? `POST ${url}` : url, ...headerLines(requestHeaders)].join('\n')}
-      />
+      {text && <TextBlock label="Request" text={text} />}
       <p class="hint">
-        The body was the message's payload
-        {features.transformations && `, unless a transformation changed ${changeable}`}. Signatures{' '}
-        {isHttp(url) && 'and your own headers '}are masked.
+        {requestNotes(attempt)} {text && `Signatures ${isHttp(url) ? 'and your own headers ' : ''}are masked.`}
       </p>
     </>
   );
@@ -56,7 +63,7 @@ function ResponseText({ attempt }: { attempt: Attempt }): VNode {
 }
 
 export function AttemptRow({ attempt, startsOpen }: { attempt: Attempt; startsOpen: boolean }): VNode {
-  const { attemptNumber, responseDurationMs, errorCode, statusText, triggerType } = attempt;
+  const { attemptNumber, responseDurationMs, statusText, triggerType } = attempt;
   const responseHeaders = headerLines(attempt.responseHeaders).join('\n');
   // A refresh must not collapse what the tenant is reading.
   const [open, setOpen] = useState(startsOpen);
@@ -75,7 +82,7 @@ export function AttemptRow({ attempt, startsOpen }: { attempt: Attempt; startsOp
         <h3>{responseTitle(attempt)}</h3>
         {responseHeaders && <TextBlock label="Response headers" text={responseHeaders} />}
         <ResponseText attempt={attempt} />
-        {errorCode === 'script' ? <p class="hint">Nothing was sent.</p> : <Request attempt={attempt} />}
+        <Request attempt={attempt} />
       </div>
     </details>
   );

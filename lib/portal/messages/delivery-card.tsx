@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { plain } from '../api/errors';
-import type { Delivery, Trace } from '../api/shapes';
+import type { Delivery, ResponseOf, Trace } from '../api/shapes';
 import { useAction } from '../api/use-action';
 import type { Writer } from '../api/writer';
 import { SkipButton } from '../endpoints/held-keys';
@@ -47,8 +47,10 @@ export function DeliveryCard({
   const shown = attempts.toReversed().slice(0, showsAll ? undefined : FIRST_SHOWN);
 
   async function resend(writer: Writer): Promise<void> {
-    await writer.send('POST', `${app}/msg/${message.id}/endpoint/${endpointId}/resend`);
-    toast(isUnsent ? 'Sending the message' : 'Sending the message again');
+    const path = `${app}/msg/${message.id}/endpoint/${endpointId}/resend`;
+    const { alreadyPending } = await writer.send<ResponseOf<'delivery.resend'>>('POST', path);
+    if (alreadyPending) toast('The message is already on its way');
+    else toast(isUnsent ? 'Sending the message' : 'Sending the message again');
   }
 
   return (

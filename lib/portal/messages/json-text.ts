@@ -7,15 +7,17 @@ const MAX_INDENT = 16;
 const opens = (token: string): boolean => token === '{' || token === '[';
 const closes = (token: string): boolean => token === '}' || token === ']';
 
-/** The text of an object's member that is itself an object or an array, such as a message's `payload`. */
+/** The text of an object's member, such as a message's `payload`. White space around it is part of a raw payload. */
 export function memberText(json: string, name: string): string {
   let depth = 0;
   let start: number | undefined;
-  let lastString = '';
+  let previous = '';
   for (const { 0: token, index } of json.matchAll(TOKEN)) {
-    if (token.startsWith('"')) lastString = token;
-    if (opens(token) && ++depth === 2 && lastString === `"${name}"`) start = index;
-    if (closes(token) && --depth === 1 && start !== undefined) return json.slice(start, index + 1);
+    if (depth === 1 && start !== undefined && (token === ',' || closes(token))) return json.slice(start, index);
+    if (depth === 1 && token === ':' && previous === `"${name}"`) start = index + 1;
+    if (opens(token)) depth++;
+    if (closes(token)) depth--;
+    previous = token;
   }
   throw new Error(`The response has no ${name}.`);
 }
