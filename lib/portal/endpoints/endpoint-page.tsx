@@ -10,6 +10,7 @@ import { Loaded } from '../ui/states';
 import { ActivityCard } from './activity-card';
 import { ChangesCard } from './changes-card';
 import { DeliveriesCard } from './deliveries-card';
+import { DeliveryTimeCard } from './delivery-time-card';
 import { DetailsCard } from './details-card';
 import { HealthBadge, healthPath } from './health';
 import { HealthBanner, SenderPauseBanner } from './health-banner';
@@ -87,6 +88,7 @@ function EndpointView({ path, overview: [endpoint, health, settings] }: { path: 
           {hasDeliveries ? (
             <>
               <ActivityCard path={path} health={health} />
+              <DeliveryTimeCard path={path} />
               <DeliveriesCard endpointId={endpoint.id} />
             </>
           ) : (
