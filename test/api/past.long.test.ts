@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../../lambdas/domain/time';
+import { shownPath } from '../../lambdas/domain/transformation/shown-path';
 import { startDestination } from '../destinations/fixtures';
 import { startPolled } from '../polling/fixtures';
 import { ok, serviceForTest, startTenant } from '../support/e2e';
@@ -184,6 +185,11 @@ describe('a resend', () => {
     await service.advance(SECOND);
     expect(tenant.accepted()).toEqual(new Set(ids));
   });
+});
+
+test("a script's path is cut, and one that starts with two slashes is still masked", () => {
+  expect(shownPath(`https://shop.example/${'orders-orders-orders/'.repeat(20)}`)).toMatch(/^.{253}\.\.\.$/);
+  expect(shownPath('https://shop.example//x7Kq2LmZp9/a%09b?pin=1', { A: 'a\tb' })).toBe('//***/***?pin=***');
 });
 
 test('the time to delivery is of the latest 100 deliveries, and a resend of a success leaves it alone', async () => {

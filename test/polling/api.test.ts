@@ -120,7 +120,7 @@ test('an erased message is not shown behind a filter, which can no longer say wh
     const { pages } = await polled.drain(query);
     expect(pages.flatMap(({ data }) => data.map(({ eventId }) => eventId))).toEqual(['a2']);
   }
-  expect((await ok('GET', `${polled.app}/msg/b1/trace`)).endpoints[0].state).toBe('not-sent');
+  expect((await ok('GET', `${polled.app}/msg/b1/trace`)).endpoints[0].state).toBe('unknown');
 });
 
 test("pages of the largest payloads fit Lambda's response, though escaping doubles them", async () => {

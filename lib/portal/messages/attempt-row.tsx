@@ -31,7 +31,8 @@ function requestNotes({ url, request }: Attempt): string {
   }
   const body = request.bodyChanged ? 'The transformation changed the body.' : "The body was the message's payload.";
   if (request.url === url) return body;
-  return `${body} The transformation changed the URL${request.url ? '' : ', which was erased with the response'}.`;
+  const changed = request.bodyChanged ? 'It also changed' : 'The transformation changed';
+  return `${body} ${changed} the URL${request.url ? '' : ', which was erased with the response'}.`;
 }
 
 function Request({ attempt }: { attempt: Attempt }): VNode {
