@@ -1,3 +1,4 @@
+import type { Attempt } from '../domain/delivery/attempt';
 import { type EndReason, NO_ROW, type Order } from '../domain/delivery/state';
 import { type Endpoint, refOf } from '../domain/endpoint/endpoint';
 import { type MessageRef, retentionEnd } from '../domain/message';
@@ -42,12 +43,17 @@ export async function readerIfBehind(store: Store, endpoint: Endpoint): Promise<
 export interface Obstacle extends MessageRef, Partial<Order> {
   readonly sequence: number;
   readonly reason: EndReason;
+  readonly lastAttempt?: Attempt;
 }
 
 export function obstacleListing(store: Store, endpoint: Endpoint): Listing<Obstacle> {
   const held = refine(
     heldListing(store, endpoint),
-    ({ entry, delivery }): Obstacle => ({ ...entry, reason: delivery?.reason ?? 'expired' }),
+    ({ entry, delivery }): Obstacle => ({
+      ...entry,
+      reason: delivery?.reason ?? 'expired',
+      lastAttempt: delivery?.lastAttempt,
+    }),
   );
   return async (slice) => {
     const [page, reader] = await Promise.all([held(slice), slice.after ? undefined : readerIfBehind(store, endpoint)]);
