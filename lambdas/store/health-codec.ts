@@ -166,6 +166,7 @@ const LINES = objectOf<Lines>({
 
 export const HEALTH_CODEC = objectOf<Health>({
   epoch: 'epoch',
+  freshSince: 'freshSince',
   mode: { codec: MODE },
   failures: { codec: FAILURES as Codec<Failures> },
   pace: { codec: PACE },

@@ -27,6 +27,11 @@ function spanning(first: string, last: string): Bounds {
 
 export const UNFINISHED_KEYS = spanning(PARKED.tried, WAITING.own);
 
+/** Among the unfinished, these sort after the parked and the blocked. */
+export function isScheduledKey(key: string): boolean {
+  return key.startsWith(WAITING.usual);
+}
+
 export function parkedKeys([first, last]: SectionRange): Bounds {
   return spanning(PARKED[first], PARKED[last]);
 }

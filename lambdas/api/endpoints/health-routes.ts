@@ -3,17 +3,21 @@ import type { Application } from '../../domain/application';
 import type { Endpoint } from '../../domain/endpoint/endpoint';
 import { isDeleted, isPolled, refOf, withHealth } from '../../domain/endpoint/endpoint';
 import type { DisableReason, Health } from '../../domain/endpoint/health/health';
-import { HEALTH_STATES, healthState, inMode, withLines } from '../../domain/endpoint/health/health';
+import {
+  DISABLING_RESPONSES,
+  HEALTH_STATES,
+  healthState,
+  inMode,
+  withLines,
+} from '../../domain/endpoint/health/health';
 import { pause, resume } from '../../domain/endpoint/health/mode';
 import { delayedUntil, rateLimit } from '../../domain/endpoint/health/pace';
 import { probedSince } from '../../domain/endpoint/health/probes';
 import { graceUntil } from '../../domain/endpoint/health/refusals';
 import { throttleRateOf } from '../../domain/endpoint/policy';
-import { LIMITS } from '../../domain/limits';
 import { pausesFor } from '../../domain/pause';
 import { iso } from '../../domain/time';
 import { countHeldKeys, readerIfBehind } from '../../ordering/held-keys';
-import { countUnfinished, hasRecentSuccess } from '../../store/activity';
 import { getApplication } from '../../store/applications';
 import { countUnrecovered } from '../../store/backlog';
 import { refine } from '../../store/core/listings';
@@ -26,6 +30,7 @@ import { described, flagParameter, timeOut } from '../http/fields';
 import type { Operation } from '../http/operation';
 import { operation } from '../http/operation';
 import { orderedPageQuery, pageOf, paginate } from '../http/paging';
+import { ActivityOut, activityOut } from './activity';
 import { shownUrl } from './views';
 
 export const DISABLE_REASONS: Record<DisableReason, string> = {
@@ -69,22 +74,6 @@ export const HealthOut = z.extend(StateOut, {
   ),
 });
 
-const ActivityOut = z.object({
-  waiting: described(z.int(), 'Deliveries that are parked or have a retry scheduled, counted up to 1,000.'),
-  recentSuccess: described(
-    z.nullable(z.boolean()),
-    'Whether one of its latest 50 deliveries succeeded, and no later one failed. Null with none.',
-  ),
-});
-
-async function activityOut(store: Store, { id }: Endpoint): Promise<z.output<typeof ActivityOut>> {
-  const [waiting, recentSuccess = null] = await Promise.all([
-    countUnfinished(store, id, LIMITS.waitingCounted),
-    hasRecentSuccess(store, id),
-  ]);
-  return { waiting, recentSuccess };
-}
-
 export function refuseIfDisabled(endpoint: Endpoint): void {
   const disabled = inMode(endpoint.health, 'disabled');
   if (!disabled) return;
@@ -97,12 +86,16 @@ export function stateOut(endpoint: Endpoint, application: Application | undefine
   const { health } = endpoint;
   const { failures, pace, backlog, lines } = health;
   const disabled = inMode(health, 'disabled');
+  // A long failure streak is written only now and then, so it may lack the 410 that ended it.
+  const gone =
+    disabled?.reason === 'gone' ? { lastError: DISABLING_RESPONSES.gone, lastAt: disabled.since } : undefined;
+  const { lastError = null, lastAt } = gone ?? failures ?? {};
   const now = Date.now();
   return {
     state: healthState(health),
     failingSince: iso(failures?.since ?? inMode(health, 'circuit-open')?.since),
-    lastError: failures?.lastError ?? null,
-    lastErrorAt: iso(failures?.lastAt),
+    lastError,
+    lastErrorAt: iso(lastAt),
     nextProbeAt: iso(probedSince(health, now) && (backlog?.probeAt ?? backlog?.nextAt)),
     disabledReason: disabled?.reason ?? null,
     disabledExplanation: disabled ? DISABLE_REASONS[disabled.reason] : null,

@@ -15,6 +15,7 @@ import { described, timeOut } from '../http/fields';
 import { type Call, operation } from '../http/operation';
 import { pageOf, pageQuery, paginate } from '../http/paging';
 import { BATCH_SIZES } from '../http/read-budget';
+import { AttemptSummaryOut, attemptSummaryOut } from './activity';
 
 export const HeldKeyOut = z.object({
   key: described(z.nullable(z.string()), 'From the payload, cut to 256 characters. Null if that has none, or is gone.'),
@@ -24,13 +25,14 @@ export const HeldKeyOut = z.object({
   sequence: z.int(),
   reason: described(z.string(), 'Why it was not delivered, as a dead letter names it.'),
   explanation: z.string(),
+  lastAttempt: described(z.nullable(AttemptSummaryOut), 'Null if it has had none.'),
   canResend: described(z.boolean(), 'False if the payload is erased, unreadable or past its retention.'),
 });
 
 async function heldKeyOut(
   { services: { store, payloads }, budget }: Call,
   { id, policy }: Endpoint,
-  { reason, ...entry }: Obstacle,
+  { reason, lastAttempt, ...entry }: Obstacle,
 ): Promise<z.output<typeof HeldKeyOut>> {
   const stored = await getMessage(store, entry.msgId);
   const message = stored?.publishedAt === entry.publishedAt && isRetained(stored, store.settings, Date.now()) && stored;
@@ -51,6 +53,7 @@ async function heldKeyOut(
     sequence: entry.sequence,
     reason,
     explanation: END_REASONS[reason],
+    lastAttempt: lastAttempt ? attemptSummaryOut({ ...lastAttempt, msgId: entry.msgId }) : null,
     canResend: isReadable && message.payload.kind !== 'erased',
   };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { Message } from '../../domain/message';
 import { refine } from '../../store/core/listings';
 import { deliveriesByEndpoint } from '../../store/history';
 import { deliveryListing, messageListing } from '../../store/history-listings';
@@ -17,6 +18,7 @@ import {
   passesMessageFilters,
   rangeOf,
 } from './filters';
+import { withUnrecorded } from './pending';
 import { deletedEndpoint, recipientListing } from './recipients';
 import { deliveryFields, deliveryOut, MessageOut, messageOut } from './views';
 
@@ -56,14 +58,17 @@ export const MESSAGE_OPERATIONS = [
         ),
       }),
     ),
-    async run({ services, store, application, budget, query }) {
+    async run(call) {
+      const { services, store, application, budget, query } = call;
       await budget.draw();
-      const wanted = await statusListing(store, {
+      const sought = {
         appId: application.id,
         range: rangeOf(query, store.settings),
         state: LISTED_STATES[query.status],
-        isWanted: (message) => passesMessageFilters(message, query),
-      });
+        isWanted: (message: Message) => passesMessageFilters(message, query),
+      };
+      const recorded = await statusListing(store, sought);
+      const wanted = sought.state === 'pending' ? withUnrecorded(call, sought, recorded) : recorded;
       return paginate(`messages ${application.id}`, wanted, query, async ({ message, deliveries }) => ({
         ...(await messageOut(services.payloads, message, query.with_content)),
         deliveries: deliveries.map((delivery) => ({ endpointId: delivery.endpointId, ...deliveryOut(delivery) })),
@@ -117,13 +122,16 @@ export const MESSAGE_OPERATIONS = [
     takes: 'any',
     query: deliveryQuery,
     response: pageOf(z.extend(MessageOut, deliveryFields)),
-    async run({ services, store, endpoint, budget, query }) {
+    async run(call) {
+      const { services, store, endpoint, budget, query } = call;
       const state = query.status === undefined ? undefined : LISTED_STATES[query.status];
-      const all = deliveryListing(store, endpoint.id, rangeOf(query, store.settings), state);
-      const wanted = refine(
-        await budgeted(budget, all, query),
-        (one) => passesMessageFilters(one.message, query) && one,
-      );
+      const range = rangeOf(query, store.settings);
+      const isWanted = (message: Message): boolean => passesMessageFilters(message, query);
+      const all = await budgeted(budget, deliveryListing(store, endpoint.id, range, state), query);
+      const recorded = refine(all, ({ message, delivery }) => isWanted(message) && { message, deliveries: [delivery] });
+      const sought = { appId: endpoint.appId, endpoint, range, isWanted };
+      const found = state === 'pending' ? withUnrecorded(call, sought, recorded) : recorded;
+      const wanted = refine(found, ({ message, deliveries: [delivery] }) => delivery && { message, delivery });
       return paginate(`deliveries ${endpoint.id}`, wanted, query, async ({ message, delivery }) => ({
         ...(await messageOut(services.payloads, message, query.with_content)),
         ...deliveryOut(delivery),

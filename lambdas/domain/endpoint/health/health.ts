@@ -137,6 +137,8 @@ export interface Lines {
 export interface Health {
   /** Rises with enabling, disabling, pausing and a new URL. The result of an attempt from an earlier epoch is ignored. */
   readonly epoch: number;
+  /** When it last started afresh or was resumed. Earlier attempts do not show whether it works now. */
+  readonly freshSince?: number;
   readonly mode: Mode;
   readonly failures?: Failures;
   readonly pace: Pace;

@@ -9,6 +9,7 @@ export function startAfresh(health: Health, now: number): Health {
   return {
     ...{ recoverSince, endingsIndexed, recoveredAt, giveUps },
     epoch: epoch + 1,
+    freshSince: now,
     mode: mode.kind === 'circuit-open' ? ACTIVE : mode,
     pace: {},
     lines: { ...lines, ownProblemsUntil: undefined },
@@ -37,7 +38,8 @@ export function pause(health: Health, now: number): Health {
 
 export function resume(health: Health, now: number): Health {
   if (health.mode.kind !== 'paused') return health;
-  return { ...health, mode: ACTIVE, backlog: waking(restartBacklog(undefined, now, RAMP_START_RATE), now, true) };
+  const backlog = waking(restartBacklog(undefined, now, RAMP_START_RATE), now, true);
+  return { ...health, mode: ACTIVE, freshSince: now, backlog };
 }
 
 export function enable(health: Health, now: number): Health {
