@@ -60,6 +60,7 @@ function EndpointView({ path, overview: [endpoint, health, settings] }: { path: 
       {hasDeliveries ? (
         <HealthBanner
           path={path}
+          endpointId={endpoint.id}
           health={health}
           settings={settings}
           throttleRate={throttleRate}
