@@ -119,7 +119,16 @@ export function NotificationsPage(): VNode {
             <dt>An endpoint was disabled</dt>
             <dd>Once, with how to get what it missed.</dd>
             <dt>A delivery was given up</dt>
-            <dd>Right away, then at most once an hour.</dd>
+            <dd>After a few minutes, together with any others. Then at most once an hour for each endpoint.</dd>
+            <dt>An ordered endpoint is stuck</dt>
+            <dd>Unless another email says so, and then as reminders.</dd>
+            <dt>An endpoint works again</dt>
+            <dd>Once, if we had warned that it keeps failing.</dd>
+            <dt>The hourly limit</dt>
+            <dd>
+              We send at most {LIMITS.emailsPerHour} emails an hour about your endpoints, and each recipient's copy
+              counts. What does not fit comes in one summary, up to an hour later.
+            </dd>
           </dl>
         </Card>
       </div>

@@ -2,12 +2,13 @@ import type { VNode } from 'preact';
 import type { EndpointSettings, Health, Task } from '../api/shapes';
 import { useAction, type Work } from '../api/use-action';
 import { describeLastError } from '../messages/failure-words';
+import { hrefInto } from '../route';
 import { useSession } from '../session';
 import { Button } from '../ui/button';
-import { counted, formatTime } from '../ui/format';
+import { counted, formatTime, roughDuration } from '../ui/format';
 import { Failure, Notice } from '../ui/states';
 import { toast } from '../ui/toasts';
-import { holdsKeys, isOnHold, unrecoveredText, waitingText } from './health';
+import { backlogText, holdsKeys, isOnHold, isRateLimited, unrecoveredText, waitingText } from './health';
 
 const DISABLED_BECAUSE: Record<string, string> = {
   owner: 'It was turned off',
@@ -20,12 +21,16 @@ function when(at: string | null): string {
   return formatTime(at as string, 'minute');
 }
 
-function lastError({ lastError }: Health): string {
-  return lastError ? ` ${describeLastError(lastError)}` : '';
+/** The health notes a failure only now and then, and the index is a moment behind, so either can know the later one. */
+function lastError({ lastError, lastErrorAt, activity: { lastAttempt } }: Health): string {
+  const isLater = lastAttempt && lastErrorAt && lastAttempt.timestamp > lastErrorAt;
+  const error = (isLater && lastAttempt.error) || lastError;
+  return error ? ` ${describeLastError(error)}` : '';
 }
 
 interface BannerProps {
   readonly path: string;
+  readonly endpointId: string;
   readonly health: Health;
   readonly settings: EndpointSettings;
   /** The requests a second that the endpoint or its application is set to. */
@@ -39,6 +44,8 @@ function DisabledBanner({ path, health, settings, onRecover }: BannerProps): VNo
   const recover: Work = async (writer) => onRecover(await writer.send('POST', `${path}/enable-and-recover`));
   const enable: Work = (writer) =>
     writer.send('PATCH', path, { disabled: false }).then(() => toast('Enabled the endpoint'));
+  // The reason then names the response.
+  const wasAsked = health.disabledReason === 'gone' || health.disabledReason === 'requested';
   const actions = may.configure && (
     <>
       {may.send && (
@@ -54,8 +61,8 @@ function DisabledBanner({ path, health, settings, onRecover }: BannerProps): VNo
   return (
     <>
       <Notice tone="bad" title="This endpoint is disabled" actions={actions}>
-        {DISABLED_BECAUSE[health.disabledReason ?? 'owner']} on {when(health.disabledAt)}.{lastError(health)}{' '}
-        {health.awaitingRecovery > 0 && `${unrecoveredText(health)}. `}
+        {DISABLED_BECAUSE[health.disabledReason ?? 'owner']} on {when(health.disabledAt)}.
+        {!wasAsked && lastError(health)} {health.awaitingRecovery > 0 && `${unrecoveredText(health)}. `}
         {holdsKeys(settings)
           ? 'Once it is ready, enabling sends what the disabling stopped, in order. Recovering also resends what had failed before.'
           : `Once it is ready, recovering sends everything that it has missed since ${when(health.recoverSince)}.`}
@@ -126,6 +133,45 @@ function SlowdownBanner({ health: { pausedUntil, rateLimit }, throttleRate }: Ba
   );
 }
 
+function BacklogBanner({ health, settings }: BannerProps): VNode | null {
+  // Its lines then wait for their heads, and not for the limit.
+  if (!isRateLimited(health) || (settings.ordered && health.state === 'failing')) return null;
+  const rate = health.rateLimit as number;
+  return (
+    <Notice tone="info" title="Deliveries wait for the rate limit">
+      {backlogText(health)}. At {counted(Math.ceil(rate), 'request')} a second, sending takes at least{' '}
+      {roughDuration(Math.ceil(health.activity.backlog / rate))}.
+    </Notice>
+  );
+}
+
+function ScriptBanner({ endpointId, health: { activity } }: BannerProps): VNode | null {
+  if (!activity.scriptFailure) return null;
+  const { msgId, timestamp } = activity.scriptFailure;
+  const actions = (
+    <a class="button" href={hrefInto('message', { id: msgId, endpoint: endpointId })}>
+      See the error
+    </a>
+  );
+  return (
+    <Notice tone="warn" title="The transformation's script failed" actions={actions}>
+      It last failed on {when(timestamp)}. Such a message is not sent and not retried, so recover it once the script is
+      fixed.
+    </Notice>
+  );
+}
+
+function UntriedBanner({ health: { activity } }: BannerProps): VNode | null {
+  const { untried, lastAttempt, scriptFailure } = activity;
+  if (!untried || !lastAttempt?.error || scriptFailure) return null;
+  return (
+    <Notice tone="info" title="We do not know yet whether this endpoint works">
+      Nothing has been sent since it was enabled, resumed or given a new URL. The attempt before that, on{' '}
+      {when(lastAttempt.timestamp)}, failed. {describeLastError(lastAttempt.error)}
+    </Notice>
+  );
+}
+
 export function SenderPauseBanner({ health: { senderPause, state } }: Pick<BannerProps, 'health'>): VNode | null {
   if (!senderPause || state === 'disabled') return null;
   return (
@@ -148,6 +194,9 @@ export function HealthBanner(props: BannerProps): VNode {
       <SlowdownBanner {...props} />
       {(state === 'stuck' ? failingSince : state !== 'healthy') && <FailingBanner {...props} />}
       {(state === 'stuck' || stuckSince) && <StuckBanner {...props} />}
+      <ScriptBanner {...props} />
+      <UntriedBanner {...props} />
+      <BacklogBanner {...props} />
     </>
   );
 }

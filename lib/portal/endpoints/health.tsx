@@ -30,6 +30,17 @@ export function waitingText({ activity: { waiting } }: Health): string {
   return `${deliveries(waiting, LIMITS.waitingCounted)} ${waiting === 1 ? 'is' : 'are'} waiting`;
 }
 
+/** Only its rate limit keeps the backlog waiting. Every other cause has words of its own. */
+export function isRateLimited(health: Health): boolean {
+  const { state, rateLimit, pausedUntil, refusalGraceUntil, senderPause, activity } = health;
+  const isSending = (state === 'healthy' || state === 'failing') && !pausedUntil && !refusalGraceUntil && !senderPause;
+  return isSending && rateLimit !== null && activity.backlog > 0;
+}
+
+export function backlogText({ activity: { backlog } }: Health): string {
+  return `${deliveries(backlog, LIMITS.waitingCounted)} ${backlog === 1 ? 'is' : 'are'} waiting`;
+}
+
 export function unrecoveredText({ awaitingRecovery: count }: Health): string {
   return `${deliveries(count, MOST_UNRECOVERED)} ${count === 1 ? 'waits' : 'wait'} for a recovery`;
 }
@@ -51,9 +62,13 @@ function summary(health: Health, address: string): [Tone, string] {
   if (state === 'stuck') return ['warn', 'Stuck'];
   if (pausedUntil) return ['warn', 'Asked us to wait'];
   if (state !== 'healthy') return ['warn', 'Failing'];
+  if (activity.scriptFailure) return ['warn', 'Script failed'];
+  if (isRateLimited(health)) return ['warn', 'Rate-limited'];
   // To the API, healthy means that no failure is known. Only a success shows that the endpoint works.
   if (activity.recentSuccess) return ['good', 'Healthy'];
-  return ['plain', activity.recentSuccess === null ? 'No deliveries yet' : 'Enabled'];
+  if (activity.recentSuccess === null) return ['plain', 'No deliveries yet'];
+  if (activity.untried) return ['plain', 'Not tried yet'];
+  return activity.lastAttempt?.error ? ['warn', 'Last attempt failed'] : ['plain', 'Enabled'];
 }
 
 export function HealthBadge({ health, address }: { health: Health; address: string }): VNode {

@@ -5,6 +5,7 @@ import { useAction, type Work } from '../api/use-action';
 import { REFRESH } from '../api/use-load';
 import { PAGE_ITEMS } from '../api/use-pages';
 import { useResource } from '../api/use-resource';
+import { describeLastError } from '../messages/failure-words';
 import { hrefInto } from '../route';
 import { useSession } from '../session';
 import { Button } from '../ui/button';
@@ -32,7 +33,7 @@ interface HeldKeysProps {
 
 function HeldKeyRow({ path, endpointId, health, held }: HeldKeysProps & { held: HeldKey }): VNode {
   const { app, may } = useSession();
-  const { key, msgId, eventType, timestamp, reason, explanation, canResend } = held;
+  const { key, msgId, eventType, timestamp, reason, explanation, lastAttempt, canResend } = held;
   const isUnreadable = reason === 'unreadable';
   const keyless = isUnreadable ? 'Every key' : 'No key, or one that is no longer known';
   const action = useAction();
@@ -49,6 +50,12 @@ function HeldKeyRow({ path, endpointId, health, held }: HeldKeysProps & { held: 
           from <Time at={timestamp} />. {plain(explanation)}{' '}
           {!canResend && !isUnreadable && 'Its payload is gone, so it can only be skipped.'}
         </p>
+        {lastAttempt?.error && (
+          <p class="hint">
+            Attempt {lastAttempt.attemptNumber} was on <Time at={lastAttempt.timestamp} format="second" />.{' '}
+            {describeLastError(lastAttempt.error)}
+          </p>
+        )}
         <Failure error={action.error} />
       </div>
       {may.send && (

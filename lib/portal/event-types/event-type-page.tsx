@@ -9,22 +9,27 @@ import { useSession } from '../session';
 import { Badge } from '../ui/badge';
 import { CopyButton, Segments } from '../ui/button';
 import { BackLink, Card, PageHead } from '../ui/layout';
-import { Empty, Loaded } from '../ui/states';
+import { Empty, Loaded, Notice } from '../ui/states';
 import { TextBlock } from '../ui/text-block';
 import { fieldsOf, MAX_FIELDS, type SchemaField } from './schema-fields';
 
 const VIEWS = ['Fields', 'JSON Schema'] as const;
 
-function FieldRow({ path, type, isRequired, description, values }: SchemaField): VNode {
+function FieldRow({ path, type, isRequired, onlyIn, descriptions, values, hasOtherValues }: SchemaField): VNode {
   return (
     <li class="row">
       <div class="grow">
         <code class="strong">{path}</code>{' '}
         <span class="hint">{[type, isRequired && 'required'].filter(Boolean).join(', ')}</span>
-        {description && <p class="muted">{description}</p>}
-        {values && (
+        {onlyIn && <p class="hint">Only for {onlyIn.join(' or ')}</p>}
+        {descriptions.map((text) => (
+          <p key={text} class="muted">
+            {text}
+          </p>
+        ))}
+        {values.length > 0 && (
           <p class="hint">
-            Values: <code>{values.join(', ')}</code>
+            {hasOtherValues ? 'Values include' : 'Values'}: <code>{values.join(', ')}</code>
           </p>
         )}
       </div>
@@ -62,15 +67,22 @@ function ExampleCard({ title, example }: { title: string; example: unknown }): V
 }
 
 function EventTypeView({ entry, children }: { entry: EventType; children: ComponentChildren }): VNode {
-  const { name, description, deprecated } = entry;
+  const { name, description, archived, deprecated } = entry;
   const described = { schemas: entry.schemas ?? undefined };
   const schema = currentSchema(described);
   const examples = examplesOf(described);
+  const badge = (archived || deprecated) && <Badge tone="warn">{archived ? 'Archived' : 'Deprecated'}</Badge>;
   return (
     <>
-      <PageHead title={name} badge={deprecated && <Badge tone="warn">Deprecated</Badge>}>
+      <PageHead title={name} badge={badge}>
         {children}
       </PageHead>
+      {archived && (
+        <Notice tone="warn" title="This event type is archived">
+          It is no longer among the event types that we list, so do not count on new messages of it. This page stays to
+          explain earlier ones.
+        </Notice>
+      )}
       {description && <p class="prose">{description}</p>}
       {schema ? (
         <div class={examples.length > 0 ? 'columns wide-side' : undefined}>

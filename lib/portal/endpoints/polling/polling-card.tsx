@@ -12,7 +12,9 @@ import { Dialog } from '../../ui/dialog';
 import { Time } from '../../ui/format';
 import { Card } from '../../ui/layout';
 import { Loaded, Notice } from '../../ui/states';
+import { TextBlock } from '../../ui/text-block';
 import { toast } from '../../ui/toasts';
+import { pollingExample } from './example';
 
 const DIALOGS = {
   create: {
@@ -84,6 +86,24 @@ function KeySection({ path, stored }: { path: string; stored: PollingKey | null 
   );
 }
 
+function Example({ address }: { address: string }): VNode {
+  const text = pollingExample(address);
+  return (
+    <>
+      <div class="inline">
+        <h3 class="grow">Example</h3>
+        <CopyButton text={text} what="example" />
+      </div>
+      <p class="muted">
+        Set <code>POLLING_KEY</code> to the key first.
+      </p>
+      <div class="source-code">
+        <TextBlock label="Example requests" text={text} />
+      </div>
+    </>
+  );
+}
+
 export function PollingCard({ id }: { id: string }): VNode {
   const { client, app } = useSession();
   const path = `${app}/poller/${id}/key`;
@@ -95,12 +115,17 @@ export function PollingCard({ id }: { id: string }): VNode {
     <Card title="Polling">
       <div class="stack tight">
         <p class="muted">
-          Send GET requests here, with the key as a bearer token. Pass each response's <code>iterator</code> as a query
-          parameter of the next. Add <code>/consumer/NAME</code> to the URL, and we keep the position under that name.
+          Send GET requests here, with the key as a bearer token. Add <code>/consumer/NAME</code> to the URL, and we
+          keep the position under that name.
+        </p>
+        <p class="muted">
+          The position moves only when you send a response's <code>iterator</code> back, as a query parameter of the
+          next request. Until then you get the same messages again, so a lost response skips nothing.
         </p>
         <h3>URL</h3>
         <Loaded load={destination}>{({ address }) => <Copyable text={address} what="URL" />}</Loaded>
         <Loaded load={key}>{(stored) => <KeySection path={path} stored={stored} />}</Loaded>
+        {destination.value && <Example address={destination.value.address} />}
       </div>
     </Card>
   );
