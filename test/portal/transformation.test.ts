@@ -116,7 +116,7 @@ test('a skipped message is called that everywhere, and a failing script is not h
   const failed = await tenant.publish({ bad: true });
   await service.advance(LAG_MS + SECOND);
   await open(tenant.appId);
-  await see(/^Enabled$/);
+  await see('Script failed');
   await open(tenant.appId, `page=message&id=${failed}`);
   await see('Script error');
   await see('Nothing was sent.');

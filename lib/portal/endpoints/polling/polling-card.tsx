@@ -97,9 +97,7 @@ function Example({ address }: { address: string }): VNode {
       <p class="muted">
         Set <code>POLLING_KEY</code> to the key first.
       </p>
-      <div class="source-code">
-        <TextBlock label="Example requests" text={text} />
-      </div>
+      <TextBlock label="Example requests" text={text} />
     </>
   );
 }
