@@ -3,7 +3,7 @@ import type { EndpointRef } from '../domain/endpoint/endpoint';
 import type { ReplayTask } from '../domain/task';
 import { DAY } from '../domain/time';
 import { type Codec, objectOf } from './core/codec';
-import { changeDocument, type DocumentKind, REMOVE } from './core/documents';
+import { changeDocument, type DocumentKind, getDocument, REMOVE } from './core/documents';
 import type { Key } from './core/rows';
 import type { Store } from './core/store';
 import { deliveryKey, hydrateDeliveries } from './deliveries';
@@ -44,6 +44,10 @@ export async function claimReplay(
   const kind = CLAIMS_OF[of];
   const take = (current?: ReplayClaim): ReplayClaim => (current && current.task.id !== endedId ? current : claim);
   return (await changeDocument(store, kind, kind.keyOf(claim), take)) ?? claim;
+}
+
+export async function latestReplayId(store: Store, endpoint: EndpointRef): Promise<string | undefined> {
+  return (await getDocument(store, CLAIMS, keyOf(endpoint)))?.task.id;
 }
 
 /** For a task that will not start, because its endpoint has another. */

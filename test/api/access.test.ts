@@ -17,6 +17,7 @@ const READ = `${POLL.join(' ')} poller.get-key audit.list
   application.get application.get-settings endpoint.list endpoint.get endpoint.get-headers
   endpoint.get-settings endpoint.get-health endpoint.get-stats endpoint.get-stats-series message.list message.get
   message.trace delivery.list-by-message delivery.list-by-endpoint attempt.list-by-endpoint attempt.list-by-message
+  endpoint.get-latest-replay
   endpoint.get-attempt-stats attempt.get task.get message.locate message.list-by-status endpoint.get-ca`.split(/\s+/);
 const CONFIGURE = `${CONSUME.join(' ')} poller.create-key poller.revoke-key
   destination.create destination.update destination.patch destination.delete

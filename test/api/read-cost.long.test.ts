@@ -24,7 +24,7 @@ const QUERIES = {
     destination.rotate-secret poller.consumer-seek poller.list-consumers poller.delete-consumer poller.create-key
     poller.get-key poller.revoke-key endpoint.pause endpoint.resume endpoint.skip message.get message.locate attempt.get
     delivery.resend endpoint.recover endpoint.replay-missing endpoint.enable-and-recover endpoint.send-example task.get
-    event-type.get auth.logout auth.whoami service.openapi`),
+    endpoint.get-latest-replay event-type.get auth.logout auth.whoami service.openapi`),
   'audit.list': { bounded: [...PAGES, 'limit=250&endpoint_id={endpoint_id}'] },
   'endpoint.list': { bounded: PAGES },
   'destination.list': { bounded: PAGES },

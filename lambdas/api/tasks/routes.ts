@@ -1,8 +1,10 @@
 import * as z from 'zod/mini';
 import type { Principal } from '../../domain/api-key';
+import { refOf } from '../../domain/endpoint/endpoint';
 import { OWN_TYPES, SVIX_TYPES, svixCount, svixType } from '../../domain/svix-task-types';
 import { appIdOf, NAMED_ENDPOINTS, newTask, type Task, type TaskWork } from '../../domain/task';
 import { iso, MINUTE, type TimeRange } from '../../domain/time';
+import { latestReplayId } from '../../store/bulk-replays';
 import { refine } from '../../store/core/listings';
 import { createTask, getTask, taskExpiresAt, taskListing } from '../../store/tasks';
 import { reaches } from '../auth/access';
@@ -117,6 +119,21 @@ export const TASK_OPERATIONS = [
       if (!task || !isVisible(principal, task)) throw notFound('task');
       const out = taskOut(task);
       return { ...out, data: { ...out.data, ...(await statsData(store, task)) } };
+    },
+  }),
+
+  operation({
+    id: 'endpoint.get-latest-replay',
+    summary: "Get the task of an endpoint's latest recover, replay-missing or bulk-replay",
+    method: 'GET',
+    path: '/app/{app_id}/endpoint/{endpoint_id}/latest-replay',
+    access: 'read',
+    takes: 'any',
+    response: z.object({ task: described(z.nullable(TaskOut), 'Null if none is running or has ended in 14 days.') }),
+    async run({ store, principal, endpoint }) {
+      const id = await latestReplayId(store, refOf(endpoint));
+      const task = id && (await getTask(store, id));
+      return { task: task && isVisible(principal, task) ? taskOut(task) : null };
     },
   }),
 
