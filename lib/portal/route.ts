@@ -1,4 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { linkedRoute } from './deep-link';
+import { expectReturn, startVisit } from './visits';
 
 /**
  * The token, the page and its search all live in the URL's fragment. No server sees the fragment, and it survives a
@@ -10,14 +12,32 @@ function parseRoute(text: string): Route {
   return Object.fromEntries(new URLSearchParams(text));
 }
 
+/** Svix's links and its React component put their options in the query. */
+const OPTIONS = parseRoute(location.search);
+
 export function currentRoute(): Route {
-  return parseRoute(location.hash.slice(1));
+  const { next = OPTIONS.next, ...route } = parseRoute(location.hash.slice(1));
+  return next && !route.page ? { ...route, ...linkedRoute(next) } : route;
+}
+
+function addressOf(route: Route): string {
+  const values = new URLSearchParams(queryString({ page: 'endpoints', ...route }));
+  values.sort();
+  return values.toString();
+}
+
+/** Makes the link to this fragment, which is about to be followed, find its page as the tenant left it. */
+export function returnBy(to: string): void {
+  expectReturn(addressOf(parseRoute(to.slice(1))));
 }
 
 export function useRoute(): Route {
   const [route, setRoute] = useState(currentRoute);
   useEffect(() => {
-    const follow = (): void => setRoute(currentRoute());
+    function follow(): void {
+      setRoute(currentRoute());
+      startVisit(addressOf(currentRoute()));
+    }
     addEventListener('hashchange', follow);
     follow();
     return () => removeEventListener('hashchange', follow);
@@ -25,9 +45,11 @@ export function useRoute(): Route {
   return route;
 }
 
+const DARK_MODES = new Map(Object.entries({ true: 'dark', false: 'light', auto: '' }));
+
 export function useTheme({ theme = '' }: Route): void {
   useLayoutEffect(() => {
-    document.documentElement.dataset.theme = theme;
+    document.documentElement.dataset.theme = DARK_MODES.get(OPTIONS.darkMode ?? '') ?? theme;
   }, [theme]);
 }
 

@@ -27,7 +27,8 @@ type Section = keyof typeof SECTIONS;
 
 function pageAt({ route, may, features }: Session): [Section, VNode] {
   const { page } = route;
-  const id = /^\w+$/.test(route.id ?? '') ? route.id : undefined;
+  // It becomes part of a path. A link may name an endpoint by its uid, and a message by its eventId.
+  const id = /^(?!\.+$)[\w.:@+=-]+$/.test(route.id ?? '') ? route.id : undefined;
   if (page === 'new-endpoint' && may.configure) return ['endpoints', <NewEndpointPage />];
   if (page === 'edit-endpoint' && id && may.configure) return ['endpoints', <EditEndpointPage id={id} />];
   if (may.configure && features.awsDestinations) {

@@ -13,6 +13,14 @@ export interface Load<Value> {
 
 export const REFRESH = { busyMs: 2 * SECOND, usualMs: 15 * SECOND, slowMs: 60 * SECOND };
 
+/** How long until the next load, if there is one. `quietMs` have passed since the tenant came to the page or acted. */
+export type Refresh<Value> = (value: Value | undefined, quietMs: number) => number | undefined;
+
+/** For what may stay as it is for days, so that a page that is left open costs little. */
+export function easingOff(quietMs: number, leastMs = REFRESH.usualMs, mostMs = REFRESH.slowMs): number {
+  return Math.min(mostMs, Math.max(leastMs, quietMs / 20));
+}
+
 /** A `refreshMs` for what only the tenant changes. */
 export const AFTER_CHANGES = (): undefined => undefined;
 
@@ -32,10 +40,12 @@ export function announceChange(): void {
 export function useLoad<Value>(
   key: string,
   load: (signal: AbortSignal, last?: Value) => Promise<Value>,
-  refreshMs?: (value?: Value) => number | undefined,
+  refreshMs?: Refresh<Value>,
 ): Load<Value> {
   const [state, setState] = useState<{ key: string; value?: Value; error?: Error }>({ key });
   const reload = useRef((_forgets: boolean) => {});
+  const latestRefreshMs = useRef(refreshMs);
+  latestRefreshMs.current = refreshMs;
 
   useEffect(() => {
     const stop = new AbortController();
@@ -44,6 +54,7 @@ export function useLoad<Value>(
     let timer: number | undefined;
     let started = 0;
     let shown = 0;
+    let quietSince = Date.now();
 
     async function run(): Promise<void> {
       const sequence = ++started;
@@ -56,12 +67,17 @@ export function useLoad<Value>(
       value = outcome.value;
       setState({ key, ...outcome });
       clearTimeout(timer);
-      const ms = refreshMs?.(value);
+      const ms = latestRefreshMs.current?.(value, Date.now() - quietSince);
       if (ms) timer = window.setTimeout(refresh, ms);
     }
 
     function refresh(): void {
       if (!document.hidden) void run();
+    }
+
+    function wake(): void {
+      quietSince = Date.now();
+      refresh();
     }
 
     reload.current = (forgets) => {
@@ -71,8 +87,8 @@ export function useLoad<Value>(
       void run();
     };
     if (refreshMs) {
-      changes.addEventListener('change', refresh, { signal });
-      document.addEventListener('visibilitychange', refresh, { signal });
+      changes.addEventListener('change', wake, { signal });
+      document.addEventListener('visibilitychange', wake, { signal });
     }
     void run();
     return () => {

@@ -1,7 +1,9 @@
+import { useLayoutEffect } from 'preact/hooks';
 import { go } from '../route';
 import { useSession } from '../session';
+import { currentVisit, type ListTop } from '../visits';
 import type { Page } from './shapes';
-import { type Load, REFRESH, useLoad } from './use-load';
+import { type Load, REFRESH, type Refresh, useLoad } from './use-load';
 
 export const PAGE_ITEMS = 15;
 /** A filtered page can be empty without being the last. */
@@ -37,26 +39,47 @@ async function filled<Item>(
 }
 
 /** Once it is full it keeps its rows: new ones would push them to the second page, where they would be read again. */
-async function firstPage<Item>(loadPage: LoadPage<Item>, shown?: Shown<Item>): Promise<Shown<Item>> {
-  const isKept = shown?.prevIterator && shown.data.length > 0 && (shown.hasOlder || shown.hasNewer);
-  const arrived = isKept ? await loadPage(shown.prevIterator as string) : undefined;
-  const page = await filled(loadPage, arrived?.iterator ?? undefined, 'iterator');
-  return { ...page, hasNewer: Boolean(arrived?.data.length), hasOlder: !page.done };
+async function firstPage<Item>(loadPage: LoadPage<Item>, top?: ListTop): Promise<Shown<Item>> {
+  if (!top?.isFull) {
+    const page = await filled(loadPage, undefined, 'iterator');
+    if (!top || page.done) return { ...page, hasNewer: false, hasOlder: !page.done };
+  }
+  const arrived = await loadPage(top.iterator);
+  const page = await filled(loadPage, arrived.iterator ?? undefined, 'iterator');
+  return { ...page, hasNewer: arrived.data.length > 0, hasOlder: !page.done };
+}
+
+function topOf({ data, prevIterator, hasNewer, hasOlder }: Shown<unknown>): ListTop | undefined {
+  return prevIterator && data.length > 0 ? { iterator: prevIterator, isFull: hasOlder || hasNewer } : undefined;
 }
 
 /** The page is part of the route, so that Back, a reload and a copied link find it again. A route has one such list. */
-export function usePages<Item>(key: string, loadPage: LoadPage<Item>): Pages<Item> {
+export function usePages<Item>(
+  key: string,
+  loadPage: LoadPage<Item>,
+  refreshMs: Refresh<Page<Item>> = () => REFRESH.usualMs,
+): Pages<Item> {
   const { route } = useSession();
   const { older, newer } = route;
   const isFirst = !older && !newer;
+  const visit = currentVisit();
 
   async function loadShown(_: AbortSignal, shown?: Shown<Item>): Promise<Shown<Item>> {
-    if (isFirst) return firstPage(loadPage, shown);
+    if (isFirst) return firstPage(loadPage, shown ? topOf(shown) : currentVisit().listTop);
     const page = await filled(loadPage, older ?? newer, older ? 'iterator' : 'prevIterator');
     return { ...page, hasNewer: Boolean(older) || !page.done, hasOlder: !older || !page.done };
   }
 
-  const load = useLoad(`${key} ${older} ${newer}`, loadShown, () => REFRESH.usualMs);
+  const load = useLoad(`${key} ${older} ${newer}`, loadShown, refreshMs);
+  useLayoutEffect(() => {
+    if (isFirst && load.value) visit.listTop = topOf(load.value);
+  }, [load.value, visit]);
+
+  function restart(): void {
+    visit.listTop = undefined;
+    load.restart();
+  }
+
   const { hasNewer, hasOlder, iterator, prevIterator } = load.value ?? {};
   const turn = (place: object) => () => go(route.page ?? 'endpoints', { ...route, ...FIRST_PAGE, ...place });
   return {
@@ -64,6 +87,6 @@ export function usePages<Item>(key: string, loadPage: LoadPage<Item>): Pages<Ite
     isFirst,
     newer: hasNewer ? turn({ newer: prevIterator }) : undefined,
     older: hasOlder ? turn({ older: iterator }) : undefined,
-    newest: isFirst ? load.restart : turn({}),
+    newest: isFirst ? restart : turn({}),
   };
 }

@@ -1,8 +1,8 @@
 import { useSession } from '../session';
 import type { EventType } from './shapes';
-import { type Load, useLoad } from './use-load';
+import { type Load, type Refresh, useLoad } from './use-load';
 
-export function useResource<Value>(path: string, refreshMs?: (value?: Value) => number | undefined): Load<Value> {
+export function useResource<Value>(path: string, refreshMs?: Refresh<Value>): Load<Value> {
   const { client } = useSession();
   return useLoad(path, () => client.get<Value>(path), refreshMs);
 }
@@ -10,11 +10,7 @@ export function useResource<Value>(path: string, refreshMs?: (value?: Value) => 
 const slots: Promise<unknown>[] = Array.from({ length: 3 }, () => Promise.resolve());
 
 /** For a call that each row of a list makes. Only a few run at once, as they share API capacity with publishing. */
-export function useRowLoad<Value>(
-  key: string,
-  load: () => Promise<Value>,
-  refreshMs: (value?: Value) => number | undefined,
-): Load<Value> {
+export function useRowLoad<Value>(key: string, load: () => Promise<Value>, refreshMs: Refresh<Value>): Load<Value> {
   function loadInSlot(signal: AbortSignal): Promise<Value> {
     const result = (slots.shift() as Promise<unknown>).then(() => {
       signal.throwIfAborted();

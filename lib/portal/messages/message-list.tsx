@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import type { DeliveryState, DeliveryStatus, ListedDelivery, Message, Trace } from '../api/shapes';
-import { AFTER_CHANGES, REFRESH } from '../api/use-load';
+import { AFTER_CHANGES, easingOff, REFRESH, useLoad } from '../api/use-load';
 import { usePages } from '../api/use-pages';
 import { useRowLoad } from '../api/use-resource';
 import { hrefInto } from '../route';
@@ -9,32 +10,44 @@ import { Badge } from '../ui/badge';
 import { Time } from '../ui/format';
 import { Arrivals, Pager } from '../ui/pager';
 import { Empty, Loaded } from '../ui/states';
-import { type Filters, findMessages } from './search';
+import { isRecoverable } from './resend';
+import { type Filters, findMessages, findNamed } from './search';
 import { listedState, StateBadge, statusNamed } from './states';
 
+/** Until it is known, it takes up a badge's room, so that the rows do not move as they load. */
+function NoStatus({ error }: { error?: Error }): VNode {
+  return (
+    <span class={error ? undefined : 'invisible'}>
+      <Badge tone="plain">Unknown</Badge>
+    </span>
+  );
+}
+
 /** A polling endpoint has no deliveries, so only the trace tells whether it has the message. */
-function Undelivered({ id }: { id: string }): VNode | null {
+function Undelivered({ id }: { id: string }): VNode {
   const { client, app, features } = useSession();
   const path = `${app}/msg/${id}/trace?with_content=false`;
   const isPollable = async (): Promise<boolean> =>
     features.ordering && (await client.get<Trace>(path)).endpoints.some(({ state }) => state === 'pollable');
   const { value, error } = useRowLoad(path, isPollable, AFTER_CHANGES);
-  if (value === undefined) return error ? <Badge tone="plain">Unknown</Badge> : null;
+  if (value === undefined) return <NoStatus error={error} />;
   return <StateBadge state={value ? 'pollable' : 'not-sent'} />;
 }
 
 const WORST_FIRST: readonly DeliveryState[] = ['failed', 'canceled', 'pending', 'success', 'skipped'];
 
+function outcomeRefreshMs(deliveries: ListedDelivery[] | undefined, quietMs: number): number | undefined {
+  const states = deliveries?.map(listedState);
+  if (!states || states.includes('pending')) return REFRESH.usualMs;
+  return states.some(isRecoverable) ? easingOff(quietMs) : undefined;
+}
+
 /** The status that was asked for, or else the worst, among a message's deliveries. Those to deleted endpoints count. */
-function Outcome({ id, asked }: { id: string; asked?: DeliveryStatus }): VNode | null {
+function Outcome({ id, asked }: { id: string; asked?: DeliveryStatus }): VNode {
   const { client, app } = useSession();
   const path = `${app}/msg/${id}/endpoint`;
-  const { value: deliveries, error } = useRowLoad(
-    path,
-    () => client.all<ListedDelivery>(path),
-    (latest) => (!latest || latest.some(({ statusText }) => statusText === 'pending') ? REFRESH.usualMs : undefined),
-  );
-  if (!deliveries) return error ? <Badge tone="plain">Unknown</Badge> : null;
+  const { value: deliveries, error } = useRowLoad(path, () => client.all<ListedDelivery>(path), outcomeRefreshMs);
+  if (!deliveries) return <NoStatus error={error} />;
   const states = deliveries.map(listedState);
   const matching = deliveries.filter(({ statusText }) => statusText === asked).map(listedState);
   const shown = WORST_FIRST.find((state) => (matching.length > 0 ? matching : states).includes(state));
@@ -70,9 +83,46 @@ function MessageRow({ message, filters: { endpoint, status } }: { message: Messa
   );
 }
 
-export function MessageList({ filters, empty }: { filters: Filters; empty: VNode }): VNode {
+/** Turning a page or choosing another filter is no news. */
+function useNews(list: string, content: string | undefined, onNews?: () => void): void {
+  const last = useRef<{ list: string; content: string } | undefined>(undefined);
+  useEffect(() => {
+    if (content === undefined) return;
+    if (last.current?.list === list && last.current.content !== content) onNews?.();
+    last.current = { list, content };
+  }, [list, content]);
+}
+
+interface MessageListProps {
+  readonly filters: Filters;
+  readonly empty: VNode;
+  /** Called when a refresh brings a new message or status. */
+  readonly onNews?: () => void;
+}
+
+export function MessageList({ filters, empty, onNews }: MessageListProps): VNode {
   const session = useSession();
-  const pages = usePages(JSON.stringify(filters), (iterator) => findMessages(session, filters, iterator));
+  const key = JSON.stringify(filters);
+  const named = useLoad(
+    filters.search ?? '',
+    () => findNamed(session, filters),
+    (message, quietMs) => (message || !filters.search ? undefined : easingOff(quietMs)),
+  );
+  const pages = usePages(
+    key,
+    (iterator) => findMessages(session, filters, iterator),
+    // A search that matches nothing reads the most, and is not worth repeating for what turned out to be an id.
+    (page) => (named.value && page?.data.length === 0 ? undefined : REFRESH.usualMs),
+  );
+  const { older, newer } = session.route;
+  const content = pages.value && JSON.stringify([pages.value.data, pages.value.hasNewer]);
+  useNews(`${key} ${older} ${newer}`, content, onNews);
+
+  const first = pages.isFirst && named.value ? [named.value] : [];
+  const others = pages.value?.data.filter(({ id }) => id !== named.value?.id);
+  // The message with that id does not wait for the search of event types, which can be slow.
+  const isKnown = first.length > 0 || (others && (named.value !== undefined || named.error));
+  const rows = { ...(named.error ? named : pages), value: isKnown ? [...first, ...(others ?? [])] : undefined };
 
   function nothing(): VNode {
     const way = session.route.newer ? 'Newer' : 'Older';
@@ -84,8 +134,8 @@ export function MessageList({ filters, empty }: { filters: Filters; empty: VNode
   return (
     <>
       <Arrivals pages={pages} what="messages" />
-      <Loaded load={pages}>
-        {({ data }) =>
+      <Loaded load={rows}>
+        {(data) =>
           data.length === 0 ? (
             nothing()
           ) : (

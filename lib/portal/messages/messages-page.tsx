@@ -11,6 +11,7 @@ import { Form } from '../ui/form';
 import { Icon } from '../ui/icon';
 import { Card, PageHead } from '../ui/layout';
 import { Empty } from '../ui/states';
+import { currentVisit } from '../visits';
 import { MessageList } from './message-list';
 import type { Filters } from './search';
 import { STATUS_NAMES, statusWord } from './states';
@@ -86,6 +87,10 @@ export function MessagesPage({ route: { search, endpoint, status, tag, from, to 
   const filters = { search, endpoint, status, tag, from, to };
   // The same search again starts the list afresh.
   const [repeats, setRepeats] = useState(0);
+  function repeat(): void {
+    currentVisit().listTop = undefined;
+    setRepeats(repeats + 1);
+  }
   const clear = (
     <a class="button" href={href('messages')}>
       Clear the search
@@ -103,7 +108,7 @@ export function MessagesPage({ route: { search, endpoint, status, tag, from, to 
     <>
       <PageHead title="Messages" text="Your events, and what became of each." />
       <Card flush>
-        <SearchForm filters={filters} endpoints={endpoints} onRepeat={() => setRepeats(repeats + 1)} />
+        <SearchForm filters={filters} endpoints={endpoints} onRepeat={repeat} />
         <MessageList key={repeats} filters={filters} empty={isOfPolled ? undelivered : empty} />
       </Card>
     </>

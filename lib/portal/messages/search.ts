@@ -17,6 +17,8 @@ export interface Filters {
   readonly to?: string;
 }
 
+const MESSAGE_ID = /^msg_[0-9a-z]{25}$/;
+
 const NOTHING: Page<Message> = { data: [], done: true, iterator: null, prevIterator: null };
 
 /** The date fields have minute precision. `plusMs` lets `to` include its whole last minute. */
@@ -24,21 +26,31 @@ function instant(local: string | undefined, plusMs = 0): string | undefined {
   return new Date(Date.parse(local ?? '') + plusMs).toJSON() ?? undefined;
 }
 
-async function byId({ client, app }: Session, id: string): Promise<Message | undefined> {
+/** People paste an id with the quotes that it had in a log. */
+function searchText({ search = '' }: Filters): string {
+  return search.replace(/^[\s"']+|[\s"',]+$/g, '');
+}
+
+function isName(text: string): boolean {
+  return text.length <= LIMITS.nameLength && /^(?!\.+$)[\w.:@+=-]+$/.test(text);
+}
+
+/** The message whose id or event id was searched for, whatever the other filters say. */
+export async function findNamed({ client, app }: Session, filters: Filters): Promise<Message | null> {
+  const id = searchText(filters);
+  if (!isName(id)) return null;
   try {
     return await client.get<Message>(`${app}/msg/${encodeURIComponent(id)}?with_content=false`);
   } catch (error) {
-    if (isMissing(error)) return undefined;
+    if (isMissing(error)) return null;
     throw error;
   }
 }
 
-/** An id finds its message, whatever the other filters say. */
+/** Takes the search for an event type, which may have the same name as an event id. */
 export async function findMessages(session: Session, filters: Filters, iterator?: string): Promise<Page<Message>> {
-  // People paste an id with the quotes that it had in a log.
-  const written = filters.search?.replace(/^[\s"']+|[\s"',]+$/g, '') ?? '';
-  const stem = written.replace(/\.?\*?$/, '');
-  if (stem.length > LIMITS.nameLength || !/^(?!\.+$)[\w.:@+=-]*$/.test(stem)) return NOTHING;
+  const stem = searchText(filters).replace(/\.?\*?$/, '');
+  if ((stem && !isName(stem)) || MESSAGE_ID.test(stem)) return NOTHING;
 
   const { endpoint, tag, from, to } = filters;
   const status = statusNamed(filters.status);
@@ -53,6 +65,5 @@ export async function findMessages(session: Session, filters: Filters, iterator?
     before: instant(to, 60_000),
   });
   const list = endpoint ? `endpoint/${encodeURIComponent(endpoint)}/msg` : status ? 'msg-by-status' : 'msg';
-  const named = stem && !iterator ? await byId(session, written) : undefined;
-  return named ? { ...NOTHING, data: [named] } : session.client.get(`${session.app}/${list}?${query}`);
+  return session.client.get(`${session.app}/${list}?${query}`);
 }

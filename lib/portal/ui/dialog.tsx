@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import { noteEffect } from '../api/second-click';
 import { useAction, type Work } from '../api/use-action';
+import { fitDialog, IS_FRAMED, measureSight } from './embedding';
 import { ActionForm, type ActionFormProps } from './form';
 
 interface DialogProps extends Pick<ActionFormProps, 'confirm' | 'danger' | 'children'> {
@@ -20,7 +21,10 @@ export function Dialog({ title, onConfirm, onClose, children, ...form }: DialogP
   const close = (): void => dialog.current?.close();
   useLayoutEffect(() => {
     noteEffect(true);
-    dialog.current?.showModal();
+    const open = (): void => dialog.current?.showModal();
+    if (!IS_FRAMED) return open();
+    void measureSight().then(open);
+    return fitDialog(dialog.current?.firstElementChild as Element);
   }, []);
 
   const submit: Work = async (writer) => {

@@ -2,6 +2,8 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { BRAND_NAME, Brand } from '../brand/brand';
 import { href } from '../route';
+import { currentVisit } from '../visits';
+import { restoreScroll, scrollToTop } from './scrolling';
 import { Toasts } from './toasts';
 
 interface FrameProps {
@@ -9,7 +11,7 @@ interface FrameProps {
   readonly sections: Readonly<Record<string, string>>;
   readonly section: string;
   readonly title: string;
-  /** A change of it is a new page, which starts at its top. */
+  /** A change of it is a new page, which starts at its top unless the tenant returns to it. */
   readonly place: string;
   readonly besideBrand?: ComponentChildren;
   readonly children: ComponentChildren;
@@ -19,6 +21,7 @@ interface FrameProps {
 export function Frame({ sections, section, title, place, besideBrand, children }: FrameProps): VNode {
   const main = useRef<HTMLElement>(null);
   const lastPlace = useRef(place);
+  const visit = currentVisit();
 
   useEffect(() => {
     document.title = `${title} · ${BRAND_NAME}`;
@@ -26,16 +29,20 @@ export function Frame({ sections, section, title, place, besideBrand, children }
     if (lastPlace.current === place) return;
     lastPlace.current = place;
     if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    if (!visit.isReturn) scrollToTop();
   }, [place, title]);
+
+  useEffect(() => (visit.isReturn ? restoreScroll(visit) : undefined), [visit]);
 
   return (
     <>
       <header class="top">
         <div class="top-inner">
           <div class="brand">
-            <Brand />
-            {besideBrand}
+            <div class="brand-part">
+              <Brand />
+            </div>
+            {besideBrand && <div class="brand-part">{besideBrand}</div>}
           </div>
           <nav aria-label="Sections">
             {Object.entries(sections).map(([one, label]) => (

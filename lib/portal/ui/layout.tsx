@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { currentRoute, href, origin } from '../route';
+import { currentRoute, href, origin, returnBy } from '../route';
 import { Icon } from './icon';
 
 interface PageHeadProps {
@@ -43,7 +43,7 @@ export function useWayBack(page: string, id?: string): { to: string; label: stri
 export function BackLink({ page, id }: { page: string; id?: string }): VNode {
   const { to, label } = useWayBack(page, id);
   return (
-    <a class="back" href={to}>
+    <a class="back" href={to} onClick={() => currentRoute().back && returnBy(to)}>
       <Icon name="back" />
       {label}
     </a>

@@ -1,12 +1,14 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { SECOND } from '../../../lambdas/domain/time';
+import { IS_FRAMED, measureSight } from './embedding';
 
 const SHOWN_MS = 5 * SECOND;
 
 let show: ((latest: { text: string }) => void) | undefined;
 
 export function toast(text: string): void {
+  if (IS_FRAMED) void measureSight();
   show?.({ text });
 }
 
