@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { DAY, HOUR, MINUTE, SECOND } from '../../../lambdas/domain/time';
 import type { Bucket, Health, Series } from '../api/shapes';
 import { REFRESH, useLoad } from '../api/use-load';
 import { queryString } from '../route';
 import { useSession } from '../session';
-import { Segments } from '../ui/button';
+import { Button, Segments } from '../ui/button';
 import { formatTime, type TimeFormat } from '../ui/format';
 import { Card } from '../ui/layout';
 import { Loaded } from '../ui/states';
@@ -97,7 +97,17 @@ function Chart({ series, axis, isBehind }: { series: Series; axis: TimeFormat; i
   );
 }
 
-export function ActivityCard({ path, health }: { path: string; health: Health }): VNode {
+/** The series is counted from an index, which can be this far behind the list. */
+const INDEX_LAG_MS = 5 * SECOND;
+
+interface ActivityCardProps {
+  readonly path: string;
+  readonly health: Health;
+  /** How often the list of messages below has changed. */
+  readonly news: number;
+}
+
+export function ActivityCard({ path, health, news }: ActivityCardProps): VNode {
   const { client } = useSession();
   const [name, setName] = useState<RangeName>('Day');
   const { ms, bucketSeconds, axis } = RANGES[name];
@@ -105,11 +115,9 @@ export function ActivityCard({ path, health }: { path: string; health: Health })
     const since = new Date(Date.now() - ms + bucketSeconds * SECOND).toISOString();
     return client.get(`${path}/stats/series?${queryString({ since, bucket_seconds: bucketSeconds })}`);
   }
-  const latestHealth = useRef(health);
-  latestHealth.current = health;
   // Counting is the portal's most expensive call, so an open page repeats a large count only if it is behind.
   const load = useLoad(name, loadSeries, (series) => {
-    const isBehind = series && lacksFailure(series, latestHealth.current);
+    const isBehind = series && lacksFailure(series, health);
     if (series && isLarge(series)) return isBehind ? REFRESH.slowMs : undefined;
     return isBehind ? REFRESH.usualMs : REFRESH.slowMs;
   });
@@ -118,11 +126,27 @@ export function ActivityCard({ path, health }: { path: string; health: Health })
   useEffect(() => {
     if (load.value && (isBehind || !isLarge(load.value))) load.reload();
   }, [health.state, isBehind]);
+  // Nor the list below them.
+  const isCostly = load.value !== undefined && isLarge(load.value);
+  useEffect(() => {
+    if (news === 0 || isCostly) return;
+    load.reload();
+    const timer = setTimeout(load.reload, INDEX_LAG_MS);
+    return () => clearTimeout(timer);
+  }, [news]);
   const names = Object.keys(RANGES) as RangeName[];
   return (
     <Card title="Attempts" tools={<Segments label="Period" names={names} chosen={name} onChoose={setName} />}>
       <div class="activity">
         <Loaded load={load}>{(series) => <Chart series={series} axis={axis} isBehind={isBehind} />}</Loaded>
+        {isCostly && (
+          <div class="inline">
+            <p class="hint grow">With this many attempts, the chart does not follow the list by itself.</p>
+            <Button small onClick={load.restart}>
+              Count again
+            </Button>
+          </div>
+        )}
       </div>
     </Card>
   );

@@ -10,7 +10,7 @@ import { Empty } from '../ui/states';
 
 const TROUBLES = STATUS_NAMES.filter((status) => status !== 'success');
 
-export function DeliveriesCard({ endpointId }: { endpointId: string }): VNode {
+export function DeliveriesCard({ endpointId, onNews }: { endpointId: string; onNews: () => void }): VNode {
   const { route } = useSession();
   const status = statusNamed(route.status);
   const chosen = status ? statusWord(status) : 'All';
@@ -26,7 +26,7 @@ export function DeliveriesCard({ endpointId }: { endpointId: string }): VNode {
   );
   return (
     <Card title="Messages" flush tools={tools}>
-      <MessageList filters={{ endpoint: endpointId, status }} empty={empty} />
+      <MessageList filters={{ endpoint: endpointId, status }} empty={empty} onNews={onNews} />
     </Card>
   );
 }

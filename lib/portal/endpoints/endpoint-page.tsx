@@ -19,7 +19,8 @@ import { MissingEndpoint } from './missing-endpoint';
 import { ConsumersCard } from './polling/consumers-card';
 import { DisabledPolling } from './polling/disabled-polling';
 import { PollingCard } from './polling/polling-card';
-import { RecoverDialog, RecoveryProgress, Unrecovered } from './recovery';
+import { RecoverDialog } from './recovery';
+import { RecoveryNotices } from './recovery-notices';
 import { SecretCard } from './secret-card';
 import { loadSettings } from './settings';
 import { TestDialog } from './test-dialog';
@@ -30,6 +31,7 @@ function EndpointView({ path, overview: [endpoint, health, settings] }: { path: 
   const { may, application } = useSession();
   const [dialog, setDialog] = useState<'test' | 'recover'>();
   const [recovery, setRecovery] = useState<Task>();
+  const [news, setNews] = useState(0);
   const close = (): void => setDialog(undefined);
   const isDisabled = health.state === 'disabled';
   const hasDeliveries = !isPolled(endpoint.url);
@@ -69,16 +71,7 @@ function EndpointView({ path, overview: [endpoint, health, settings] }: { path: 
         isDisabled && <DisabledPolling path={path} />
       )}
       <SenderPauseBanner health={health} />
-      {recovery ? (
-        <RecoveryProgress
-          key={recovery.id}
-          started={recovery}
-          health={health}
-          onDismiss={() => setRecovery(undefined)}
-        />
-      ) : (
-        !isDisabled && <Unrecovered health={health} settings={settings} />
-      )}
+      {hasDeliveries && <RecoveryNotices path={path} health={health} settings={settings} started={recovery} />}
       <div class="columns">
         <div class="stack">
           {(health.heldKeys > 0 || health.unreadMessageId) && (
@@ -86,8 +79,8 @@ function EndpointView({ path, overview: [endpoint, health, settings] }: { path: 
           )}
           {hasDeliveries ? (
             <>
-              <ActivityCard path={path} health={health} />
-              <DeliveriesCard endpointId={endpoint.id} />
+              <ActivityCard path={path} health={health} news={news} />
+              <DeliveriesCard endpointId={endpoint.id} onNews={() => setNews(news + 1)} />
             </>
           ) : (
             <>

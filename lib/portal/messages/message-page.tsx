@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { Trace } from '../api/shapes';
-import { REFRESH } from '../api/use-load';
+import { easingOff, REFRESH } from '../api/use-load';
 import { useResource } from '../api/use-resource';
 import { href, queryString } from '../route';
 import { useSession } from '../session';
@@ -9,11 +9,12 @@ import { BackLink, Card, Facts, PageHead } from '../ui/layout';
 import { Empty, Loaded } from '../ui/states';
 import { DeliveryCard } from './delivery-card';
 import { PayloadCard } from './payload-card';
+import { isRecoverable } from './resend';
 import { STATES } from './states';
 
-function refreshMs(trace?: Trace): number | undefined {
+function refreshMs(trace: Trace | undefined, quietMs: number): number | undefined {
   const waits = (trace?.endpoints ?? []).flatMap(({ state, nextAttempt }) => {
-    const usual = STATES[state].refreshMs;
+    const usual = isRecoverable(state) ? easingOff(quietMs) : STATES[state].refreshMs;
     if (!usual) return [];
     return nextAttempt ? [Math.min(usual, Date.parse(nextAttempt) - Date.now())] : [usual];
   });
