@@ -5,6 +5,7 @@ import { useAction, type Work } from '../api/use-action';
 import { REFRESH } from '../api/use-load';
 import { PAGE_ITEMS } from '../api/use-pages';
 import { useResource } from '../api/use-resource';
+import { resendShown } from '../messages/resend';
 import { hrefInto } from '../route';
 import { useSession } from '../session';
 import { Button } from '../ui/button';
@@ -31,15 +32,13 @@ interface HeldKeysProps {
 }
 
 function HeldKeyRow({ path, endpointId, health, held }: HeldKeysProps & { held: HeldKey }): VNode {
-  const { app, may } = useSession();
+  const session = useSession();
+  const { may } = session;
   const { key, msgId, eventType, timestamp, reason, explanation, canResend } = held;
   const isUnreadable = reason === 'unreadable';
   const keyless = isUnreadable ? 'Every key' : 'No key, or one that is no longer known';
   const action = useAction();
-  const resend: Work = (writer) =>
-    writer
-      .send('POST', `${app}/msg/${msgId}/endpoint/${endpointId}/resend`)
-      .then(() => toast('Sending the message again'));
+  const resend: Work = (writer) => resendShown(session, writer, { msgId, endpointId, state: 'failed' });
   return (
     <li class="row wrapping">
       <div class="grow">

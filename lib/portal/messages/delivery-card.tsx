@@ -11,8 +11,8 @@ import { useSession } from '../session';
 import { Button } from '../ui/button';
 import { counted, formatTime } from '../ui/format';
 import { Failure } from '../ui/states';
-import { toast } from '../ui/toasts';
 import { AttemptRow } from './attempt-row';
+import { resendShown } from './resend';
 import { StateBadge } from './states';
 
 const FIRST_SHOWN = 5;
@@ -39,16 +39,16 @@ export function DeliveryCard({
   delivery,
   isNarrowed,
 }: DeliveryCardProps): VNode {
-  const { app, may, route } = useSession();
+  const session = useSession();
+  const { app, may, route } = session;
   const { endpointId, url, state, attempts, attemptCount } = delivery;
   const [showsAll, setShowsAll] = useState(false);
   const action = useAction();
   const isUnsent = state === 'not-sent';
   const shown = attempts.toReversed().slice(0, showsAll ? undefined : FIRST_SHOWN);
 
-  async function resend(writer: Writer): Promise<void> {
-    await writer.send('POST', `${app}/msg/${message.id}/endpoint/${endpointId}/resend`);
-    toast(isUnsent ? 'Sending the message' : 'Sending the message again');
+  function resend(writer: Writer): Promise<void> {
+    return resendShown(session, writer, { msgId: message.id, endpointId, state });
   }
 
   return (
