@@ -5,6 +5,10 @@ import { PATIENCE, portalFixture } from './fixture';
 
 const portal = portalFixture();
 
+/** A hidden page does not refresh, whatever time the test takes. */
+const setHidden = (page, value) =>
+  page.evaluate(`void Object.defineProperty(document, 'hidden', { value: ${value}, configurable: true })`);
+
 /** Its messages have failed, and its receiver works again. */
 async function tenantWithFailures(count, options = {}) {
   const tenant = await startTenant(portal.service(), () => 400, options);
@@ -65,23 +69,20 @@ test('Resend on a page that is behind sends nothing twice', async () => {
   const { open, press, see, loseResponse, pass, page } = await portal.visit();
   await open(tenant.appId, 'page=message&id=evt-1');
   await see('HTTP 400');
-  // A hidden page does not refresh, whatever time the test takes.
-  const hide = (value) =>
-    page.evaluate(`Object.defineProperty(document, 'hidden', { value: ${value}, configurable: true })`);
-  await hide(true);
+  await setHidden(page, true);
   await tenant.resend('evt-1');
   await press('Resend');
   await see('It is already on its way');
   await service.advance(MINUTE);
   await press('Resend');
   await see('It has been delivered in the meantime, so it was not sent again');
-  await hide(false);
+  await setHidden(page, false);
   await pass(10 * SECOND);
   await see('HTTP 200');
 
   await open(tenant.appId, 'page=message&id=evt-2');
   await see('evt-2');
-  await hide(true);
+  await setHidden(page, true);
   await loseResponse('POST /resend');
   await press('Resend');
   await see('It may have worked all the same');
@@ -103,7 +104,7 @@ test("a held key's Resend does not repeat what a recovery has delivered", async 
   await open(tenant.appId, `page=endpoint&id=${tenant.endpointId}`);
   const resend = page.getByRole('button', { name: /^Resend/ });
   await resend.waitFor();
-  await page.evaluate(`Object.defineProperty(document, 'hidden', { value: true })`);
+  await setHidden(page, true);
   tenant.receiver.respond = () => 200;
   await ok(service.api('POST', `${tenant.endpoint}/recover`, {}));
   await service.advance(MINUTE);
@@ -172,7 +173,7 @@ test('"Nothing to recover" gives way to a later failure', async () => {
 
 test('the chart counts again when its list changes, and only then', async () => {
   const tenant = await startTenant(portal.service());
-  const { page, open, see, pass, requests } = await portal.visit();
+  const { page, open, see, pass, requests, delayResponse } = await portal.visit();
   const counts = () => requests.filter(({ url }) => url.includes('/stats/series')).length;
   await open(tenant.appId, `page=endpoint&id=${tenant.endpointId}`);
   await see('No attempts in this period');
@@ -181,10 +182,32 @@ test('the chart counts again when its list changes, and only then', async () => 
   expect(counts()).toBe(1);
 
   await tenant.publishMany(3);
+  const list = await delayResponse('GET /msg');
   await pass(16 * SECOND);
+  await list.served;
+  // So that the chart's own timer cannot be what refreshes it.
+  await setHidden(page, true);
+  list.release();
   await see('evt-3');
-  // Sooner than the chart's own minute.
-  await page.getByText('3 succeeded, 0 failed').waitFor({ timeout: 15 * SECOND });
+  await see('3 succeeded, 0 failed');
+});
+
+test('a chart that is costly to count says that it does not follow the list, and counts when asked', async () => {
+  const tenant = await startTenant(portal.service());
+  const { page, open, see, press, pass, audit, requests } = await portal.visit();
+  await page.route(/stats\/series/, async (route) =>
+    route.fulfill({ json: { ...(await (await route.fetch()).json()), truncated: true } }),
+  );
+  await open(tenant.appId, `page=endpoint&id=${tenant.endpointId}`);
+  await see('the chart does not follow the list');
+  await see('No messages yet');
+  await tenant.publishMany(3);
+  await pass(2 * MINUTE);
+  await see('evt-3');
+  await audit();
+  expect(requests.filter(({ url }) => url.includes('/stats/series'))).toHaveLength(1);
+  await press('Count again');
+  await see('3 succeeded, 0 failed');
 });
 
 test("latest-replay names an endpoint's task from its start until it expires", async () => {
