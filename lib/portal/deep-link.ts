@@ -1,5 +1,3 @@
-import type { Route } from './route';
-
 const SEARCH = ['search', 'endpoint', 'status', 'tag'];
 
 /** A path, its page, and the parameters that it takes. The first that matches wins. */
@@ -24,7 +22,7 @@ function decoded(part: string): string {
  * The route that a link's `next` names, as in Svix's `?next=/endpoints/ep_1`. The browser is never sent to the path,
  * so it can lead nowhere but to one of these pages.
  */
-export function linkedRoute(next: string): Route {
+export function linkedRoute(next: string): Record<string, string> {
   const [path = '', query] = next.split('?');
   const given = new URLSearchParams(query);
   for (const [pattern, page, names = []] of PAGES) {
