@@ -5,6 +5,7 @@ import { KEY_OPERATIONS } from './auth/routes';
 import { DESTINATION_OPERATIONS } from './destinations/routes';
 import { DIAGNOSIS_OPERATIONS } from './diagnosis/routes';
 import { ENCRYPTION_OPERATIONS } from './encryption/routes';
+import { FILTER_CHECK_OPERATION } from './endpoints/filter-check-route';
 import { HEALTH_OPERATIONS } from './endpoints/health-routes';
 import { HELD_KEY_OPERATIONS } from './endpoints/held-key-routes';
 import { PREVIEW_OPERATION } from './endpoints/preview-route';
@@ -46,6 +47,7 @@ const DECLARED = [
   ...ENDPOINT_SETTINGS_OPERATIONS,
   ...TRANSFORMATION_OPERATIONS,
   PREVIEW_OPERATION,
+  FILTER_CHECK_OPERATION,
   ...DESTINATION_OPERATIONS,
   ...POLLING_OPERATIONS,
   ...HEALTH_OPERATIONS,

@@ -22,7 +22,7 @@ const CONFIGURE = `${CONSUME.join(' ')} poller.create-key poller.revoke-key
   destination.create destination.update destination.patch destination.delete
   application.patch-settings endpoint.create endpoint.update endpoint.patch endpoint.delete
   endpoint.update-headers endpoint.patch-headers endpoint.patch-settings endpoint.pause endpoint.resume
-  application.patch-notification-emails endpoint.update-ca endpoint.delete-ca`.split(/\s+/);
+  application.patch-notification-emails endpoint.update-ca endpoint.delete-ca filter.check`.split(/\s+/);
 const SEND = [
   'endpoint.skip',
   'endpoint.recover',

@@ -44,6 +44,7 @@ const QUERIES = {
   'endpoint.get-stats': { budgeted: [''] },
   'endpoint.get-attempt-stats': { budgeted: [''] },
   'endpoint.get-stats-series': { budgeted: [''] },
+  'filter.check': { budgeted: [''] },
   'task.list': { budgeted: [''] },
 };
 

@@ -65,6 +65,7 @@ export async function stock({ service, ok, tenant }) {
     'endpoint.replay-missing': { since },
     'endpoint.bulk-replay': { since, tag: 'none' },
     'endpoint.preview': { msgId: message.id },
+    'filter.check': { filter: { n: [1] } },
     'message.precheck': { eventType: 'a' },
     'message.bulk-expunge-content': { ids: ['absent'] },
     'endpoint.enable-and-recover': { since },

@@ -32,6 +32,7 @@ function actionOf({ id }: Operation, { endpoint, body }: Pick<Call, 'body'> & Pa
     case 'destination.rotate-secret':
       return 'rotate';
     case 'endpoint.preview':
+    case 'filter.check':
       return 'preview';
     case 'endpoint.patch-transformation':
       return (body as { code?: string | null }).code ? 'preview' : undefined;
@@ -65,7 +66,7 @@ const NO_EDITS = new Set([
   ...['endpoint.rotate-secret', 'destination.rotate-secret', 'endpoint.resume', 'endpoint.enable-and-recover'],
   // These change nothing that the audit log keeps.
   ...['endpoint.send-example', 'delivery.resend', 'endpoint.recover', 'endpoint.replay-missing', 'endpoint.preview'],
-  ...['endpoint.skip', 'poller.consumer-seek', 'poller.delete-consumer'],
+  ...['endpoint.skip', 'poller.consumer-seek', 'poller.delete-consumer', 'filter.check'],
 ]);
 
 const DISABLINGS = [{ disabled: true }, { status: 'disabled' }];
