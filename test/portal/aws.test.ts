@@ -99,6 +99,36 @@ test("a queue is added with the page's policies, gets messages, is changed and i
   expect(await destinationsOf(tenant)).toEqual([]);
 });
 
+test("a new target is kept on leaving, and saving it keeps a colleague's new role", async () => {
+  const service = portal.service();
+  const tenant = await startTenant(service);
+  const customer = service.customer();
+  const [first, second] = [await customer.createQueue('old'), await customer.createQueue('new')];
+  const visit = await portal.visit();
+  const { page, open, press, follow, see, fill } = visit;
+  async function leaveAndReturn() {
+    await follow('Messages');
+    await see('Not saved yet.');
+    await page.goBack();
+  }
+  await open(tenant.appId, 'page=new-aws');
+  await fill('Queue, topic or event bus', first.arn);
+  const [mine, theirs] = [await createRole(visit, customer, 'mine'), await createRole(visit, customer, 'theirs')];
+  await fill('Role ARN', mine.arn);
+  await leaveAndReturn();
+  await press('Add destination');
+  await see('Added the destination');
+
+  const [{ id }] = await destinationsOf(tenant);
+  await open(tenant.appId, `page=edit-aws&id=${id}`);
+  await fill('Queue, topic or event bus', second.arn);
+  await ok(service.api('PATCH', `${tenant.app}/destination/${id}`, { config: { roleArn: theirs.arn } }));
+  await leaveAndReturn();
+  await press('Save changes');
+  await see('Saved the destination');
+  expect(await destinationsOf(tenant)).toMatchObject([{ address: second.arn, config: { roleArn: theirs.arn } }]);
+});
+
 test.each([
   ['sns', async ({ sns }) => (await sns.send(new CreateTopicCommand({ Name: 'orders' }))).TopicArn],
   ['eventBridge', async ({ events }) => (await events.send(new CreateEventBusCommand({ Name: 'orders' }))).EventBusArn],

@@ -80,7 +80,7 @@ test('a filter that rows cannot express stays JSON, and a mistake in it is named
   const shown = await page.getByLabel('Event pattern').inputValue();
   await fill('Event pattern', shown.replace('1.10', '"1"'));
   await press('Save filter');
-  await see('In the filter, $or.1.total.0.numeric.1 must be a number.');
+  await see('In the filter, the value for total must be a number.');
   await audit();
   await fill('Event pattern', '{"shop": [{"prefix": "eu-"}], "shop": [{"anything-but": "eu-test"}]}');
   await press('Rows');
@@ -91,6 +91,20 @@ test('a filter that rows cannot express stays JSON, and a mistake in it is named
   await press('Save filter');
   await see('Saved the filter');
   expect(await storedFilter(tenant)).toContain(`"filter":${filter}`);
+});
+
+test('a mistake in a row is named by its field, once', async () => {
+  const tenant = await startTenant(portal.service(), undefined, {
+    settings: { filter: { amount: [{ numeric: ['>', 1, '<', 5] }] } },
+  });
+  const { page, open, press, see } = await portal.visit();
+  await open(tenant.appId, `page=filter&id=${tenant.endpointId}`);
+  await page.getByLabel('Value').first().fill('9');
+  await press('Save filter');
+  await see('lower bound that');
+  expect(await page.getByRole('alert').allInnerTexts()).toEqual([
+    'In the filter, the comparison for amount must have a lower bound that is less than its upper bound.',
+  ]);
 });
 
 test("a preview's late result is not shown for a filter that has changed since", async () => {
@@ -130,11 +144,59 @@ test.each([
   expect(await all()).toEqual([]);
 
   const changes = [];
-  page.on('request', (request) => request.method() === 'GET' || changes.push(request.method()));
+  page.on('request', (request) => request.method() === 'GET' || changes.push(request.url().split('/').at(-1)));
   await fill('Event pattern', '{"id": [9007199254740993]}');
   await press(confirm);
   await see('Added the');
   const [{ id }] = await all();
   expect(await storedFilter({ endpoint: `/app/${appId}/endpoint/${id}` })).toContain('{"id":[9007199254740993]}');
-  expect(changes).toEqual(['POST']);
+  expect(changes).toEqual(['filter-check', links.length > 0 ? 'destination' : 'endpoint']);
+});
+
+test('the form says what “exists” misses, and asks before it saves a filter that passes no recent message', async () => {
+  const service = portal.service();
+  const tenant = await startTenant(service, undefined, { eventTypes: ['order.paid'] });
+  await tenant.publish({ customer: { id: 1 } });
+  await tenant.publish({ customer: { id: 2 } });
+  await tenant.publishOfType('other', { customer: 3 });
+  await service.advance(LAG_MS + SECOND);
+  const { page, context, open, press, see, text, fill, audit, loseResponse } = await portal.visit();
+  const question = 'This filter passes none of the recent messages';
+  const editor = `page=filter&id=${tenant.endpointId}`;
+  await open(tenant.appId, editor, { capabilities: ['ViewBase', 'ManageEndpoint'] });
+  await fill('Field', 'customer');
+  await page.getByLabel('Operator').selectOption('exists');
+  await see('If customer is an object, this matches no message. Name a field inside it, such as customer.id.');
+  await context.clock.setFixedTime(service.now());
+  await press('Save filter');
+  await see('It leaves out all 2 recent messages');
+  // The second click of a double click is no reply.
+  await page.getByRole('button', { name: 'Save filter anyway' }).click();
+  await audit();
+  expect(await storedFilter(tenant)).toContain('"filter":null');
+  await fill('Field', 'customer.id');
+  expect(await text()).not.toContain(question);
+  await press('Save filter');
+  await see('customer.id exists');
+
+  await open(tenant.appId, editor);
+  await fill('Field', 'later');
+  await loseResponse('POST /filter-check');
+  await press('Save filter');
+  await see('The filter could not be tried on the recent messages');
+  await ok(service.api('PATCH', `${tenant.endpoint}/settings`, { filter: { theirs: [1] } }));
+  await press('Save filter anyway');
+  await see('The filter changed while you were editing');
+  await press('Save filter anyway');
+  await see('later exists');
+
+  await open(tenant.appId, 'page=new-endpoint');
+  await fill('URL', tenant.receiver.url);
+  await page.getByLabel('Filter by payload').check();
+  await fill('Field', 'nothing');
+  await page.getByLabel('Operator').selectOption('exists');
+  await press('Add endpoint');
+  await see(question);
+  await press('Add endpoint anyway');
+  await see('Added the endpoint');
 });

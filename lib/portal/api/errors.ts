@@ -1,15 +1,17 @@
+import { quoted, subjectOf } from './problem-subject';
+
 /** What is wrong with one field of a request. */
 export interface Problem {
   /** The way to the field in the request's body or query, such as `['eventTypes', '2']`. */
   readonly path: readonly string[];
+  /** What the tenant calls the field, such as "The rate limit". */
+  readonly subject: string;
   /** Worded to follow the field's name. */
   readonly cause: string;
   readonly type?: string;
   /** What was sent, if the field is an item of a list. */
   readonly item?: string;
 }
-
-const MAX_QUOTED = 60;
 
 /** Ends with one full stop, whether or not the text brought its own. */
 export function sentence(text: string): string {
@@ -29,6 +31,16 @@ const PLAIN_WORDS: readonly (readonly [RegExp, string])[] = [
   [/with another tokenUrl or clientId/, 'with another token URL or client ID'],
   [/use clientId and clientSecret/, 'use the client ID and secret'],
   [/Check clientId, clientSecret and clientAuthentication/, 'Check the client ID, the secret and where they are sent'],
+  [/Check clientAuthentication, scope/, 'Check where the ID and secret are sent, and the scopes'],
+  [/Check clientId and clientSecret/, 'Check the client ID and secret'],
+  [/Check tokenUrl/, 'Check the token URL'],
+  [/no JSON with an access_token/, 'no access token'],
+  [/set a throttleRate/, 'set a rate limit'],
+  [/; use null to receive everything/, ''],
+  [/ in a PATCH with the url/, ' with the new URL'],
+  [/ for alsoSignStandard/, ''],
+  [/the sender's setting deniedAwsAccounts has this account/, 'the sender does not deliver to this AWS account'],
+  [/the sender's setting allowAwsDestinations is off/, 'destinations in AWS are no longer available'],
   [/the setting allowTransformations is off/, 'transformations are no longer available'],
 ];
 
@@ -36,22 +48,10 @@ export function plain(text: string): string {
   return sentence(PLAIN_WORDS.reduce((result, [written, words]) => result.replace(written, words), text));
 }
 
-/** `eventTypes` becomes "The event types". */
-function subjectOf(problem: Problem): string {
-  const path = problem.path.slice(problem.path[0] === 'settings' ? 1 : 0);
-  // The way into a filter is made of the tenant's own names.
-  if (path[0] === 'filter' && path.length > 1) return `In the filter, ${path.slice(1).join('.')}`;
-  const name = path.findLast((part) => !/^\d+$/.test(part)) ?? 'request';
-  return `The ${name.replace(/[A-Z]|_/g, (mark) => ` ${mark.replace('_', '').toLowerCase()}`)}`;
-}
-
 /** Names each problem's item, or else the subject. */
 export function describeProblems(problems: readonly Problem[], subject?: string): string {
-  // The marks isolate the item, whose own writing direction would otherwise spill into the sentence.
-  const quoted = (item: string): string =>
-    `“\u2068${item.length > MAX_QUOTED ? `${item.slice(0, MAX_QUOTED)}…` : item}\u2069”`;
   return problems
-    .map((one) => `${one.item ? quoted(one.item) : (subject ?? subjectOf(one))} ${plain(one.cause)}`)
+    .map((one) => `${one.item ? quoted(one.item) : (subject ?? one.subject)} ${plain(one.cause)}`)
     .join(' ');
 }
 
@@ -72,13 +72,26 @@ export class CallError extends Error {
   }
 }
 
+/** Stops a save that may be a mistake. Whoever throws it lets the same save through the next time. */
+export class Question extends Error {
+  constructor(
+    readonly title: string,
+    message: string,
+    /** What the tenant needs to see to decide, by its labels. */
+    readonly texts: Readonly<Record<string, string>> = {},
+  ) {
+    super(message);
+  }
+}
+
 function invalid(problems: readonly Problem[]): CallError {
   return new CallError(describeProblems(problems), 422, 'validation', problems);
 }
 
 /** For a form's own checks. It is shown like the API's refusal of that field. */
 export function fieldError(name: string, cause: string): CallError {
-  return invalid([{ path: name.split('.'), cause }]);
+  const path = name.split('.');
+  return invalid([{ path, subject: subjectOf(path, cause), cause }]);
 }
 
 export function isMissing(error: unknown): boolean {
@@ -100,7 +113,13 @@ function problemOf({ loc, msg, type }: { loc: string[]; msg: string; type: strin
     parts.reduce((value, part) => (value as Record<string, unknown> | undefined)?.[part], body);
   const value = Array.isArray(at(path.slice(0, -1))) ? at(path) : undefined;
   const cause = msg.slice((path.join('.') || `The ${loc[0]}`).length + 1);
-  return { path, cause, type, item: typeof value === 'string' ? value : undefined };
+  return {
+    path,
+    subject: subjectOf(path, cause, body),
+    cause,
+    type,
+    item: typeof value === 'string' ? value : undefined,
+  };
 }
 
 /** `body` is what the request sent. */

@@ -23,6 +23,11 @@ export function noteEffect(hadEffect: boolean): void {
   if (latest) latest.hadEffect = hadEffect;
 }
 
+/** A held Enter presses a button or submits a form again and again, for longer than any double click. */
+function dropHeldEnter(event: KeyboardEvent): void {
+  if (event.repeat && event.key === 'Enter' && !(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
+}
+
 export function dropSecondClicks(): void {
   function filter(event: MouseEvent): void {
     if (isSecondClick(event)) {
@@ -31,6 +36,7 @@ export function dropSecondClicks(): void {
     } else latest = { event, at: Date.now() };
   }
   addEventListener('click', filter, true);
+  addEventListener('keydown', dropHeldEnter, true);
   // After typing or another key, a press is meant.
   addEventListener('input', () => noteEffect(false), true);
   addEventListener('keydown', ({ key }) => key === 'Enter' || key === ' ' || noteEffect(false), true);

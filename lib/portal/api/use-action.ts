@@ -1,6 +1,6 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
 import { useSession } from '../session';
-import { CallError } from './errors';
+import { CallError, Question } from './errors';
 import { noteEffect } from './second-click';
 import { announceChange } from './use-load';
 import { Writer } from './writer';
@@ -14,10 +14,10 @@ export interface Action {
   run(work: Work): Promise<void>;
 }
 
-/** The one way to change anything, so that one click has one effect. */
-export function useAction(): Action {
+/** The one way to change anything, so that one click has one effect. `kept` is the writer of a form's draft. */
+export function useAction(kept?: Writer): Action {
   const { client } = useSession();
-  const writer = useMemo(() => new Writer(client), [client]);
+  const writer = useMemo(() => kept ?? new Writer(client), [client, kept]);
   const [state, setState] = useState<Omit<Action, 'run'>>({ busy: false });
   const running = useRef(false);
 
@@ -31,7 +31,8 @@ export function useAction(): Action {
       setState({ busy: false });
       announceChange();
     } catch (error) {
-      noteEffect(false);
+      // The second click of a double click is no reply to a question.
+      noteEffect(error instanceof Question);
       setState({ busy: false, error: error as Error });
       // It may have worked, or have been refused because the page is out of date.
       if (error instanceof CallError && error.problems.length === 0) announceChange();

@@ -54,6 +54,21 @@ export function askedFor(
   };
 }
 
+/** A move replaces all the headers, so one that was added after the refusal is asked for in the same way. */
+export function checkAllAsked({ headers }: Credentials, stored: { sensitive: readonly string[] }): void {
+  const asked = Object.keys(headers).map((name) => name.toLowerCase());
+  const added = stored.sensitive.filter((name) => !asked.includes(name));
+  if (added.length === 0) return;
+  const requests = added.map((name) => ({
+    path: ['headers', name],
+    subject: '',
+    cause: '',
+    type: 'stored_credential',
+  }));
+  const message = 'A header was added while you were editing. Enter its value too, or leave it empty to remove it.';
+  throw new CallError(message, 422, 'validation', requests);
+}
+
 export function credentialsPatch({ headers, removeCertificate, oauth2, removeOAuth2 }: Credentials): object {
   return {
     headers: Object.fromEntries(Object.entries(headers).filter(([, value]) => value.trim() !== '')),

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Endpoint, EndpointSettings, Health } from '../api/shapes';
 import type { Work } from '../api/use-action';
+import { dropDrafts } from '../api/use-draft';
 import { href, hrefInto, useGo } from '../route';
 import { useSession } from '../session';
 import { Button } from '../ui/button';
@@ -56,6 +57,7 @@ export function DetailsCard({ path, endpoint, health, settings }: DetailsProps):
   const pause: Work = (writer) => writer.send('POST', `${path}/pause`).then(() => toast('Paused the endpoint'));
   const remove: Work = async (writer) => {
     await writer.send('DELETE', path);
+    dropDrafts(path);
     toast('Deleted the endpoint');
     go(href('endpoints'));
   };

@@ -1,39 +1,42 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { maskUrl } from '../../../lambdas/domain/endpoint/url-mask';
 import { CallError, fieldError } from '../api/errors';
-import type { Endpoint, OAuth2Client } from '../api/shapes';
+import type { Endpoint, OAuth2Client, ResponseOf } from '../api/shapes';
 import { useAction } from '../api/use-action';
+import { useDraft } from '../api/use-draft';
 import type { Writer } from '../api/writer';
-import { useGo } from '../route';
+import { href, useGo } from '../route';
 import { useSession } from '../session';
 import { Input } from '../ui/fields';
 import { ActionForm } from '../ui/form';
+import { toast } from '../ui/toasts';
 import {
   askedFor,
   CredentialFields,
   type Credentials,
+  checkAllAsked,
   credentialsPatch,
   isStoppedByVariables,
   withoutRequests,
 } from './credential-fields';
-import { chosenEventTypes, EventTypePicker, initialChoice } from './event-type-picker';
+import { choiceText, chosenEventTypes, EventTypePicker, initialChoice } from './event-type-picker';
+import { InitialFilterFields, initialFilterText, NO_FILTER, useInitialSettings } from './filter/initial-filter';
 import { isHttp, isPolled } from './kinds';
 import { isSameOrigin, StoredPassword, urlToSave } from './stored-password';
 import { VariablesNotice } from './transformation/variables-notice';
 
-export type Fields = Pick<Endpoint, 'url' | 'description' | 'eventTypes' | 'throttleRate'>;
+type Fields = Pick<Endpoint, 'url' | 'description' | 'eventTypes' | 'throttleRate'>;
+
+const BLANK: Fields = { url: '', description: '', eventTypes: null, throttleRate: null };
+const NAMES = { url: 'URL', description: 'description', eventTypes: 'event types', throttleRate: 'rate limit' };
 
 interface EndpointFormProps {
-  readonly initial: Fields;
-  /** Of an endpoint that exists. */
-  readonly stored?: { readonly id: string; readonly oauth2: OAuth2Client | null };
+  /** Without one, the form creates an endpoint. */
+  readonly stored?: Endpoint & { readonly oauth2: OAuth2Client | null };
   /** Stands in place of the URL, which a destination lacks. */
   readonly children?: ComponentChildren;
-  readonly filterFields?: VNode;
-  readonly confirm: string;
-  readonly cancelTo: string;
-  /** Returns where to go next. */
-  readonly onSave: (writer: Writer, fields: Fields) => Promise<string>;
+  readonly backTo: string;
 }
 
 /** NaN would be sent as null, and lift the limit. */
@@ -45,38 +48,87 @@ function readRate(written: string): number | null {
 }
 
 /** What nearly every endpoint needs. Everything else is a card in `advanced/`. */
-export function EndpointForm(props: EndpointFormProps): VNode {
-  const { initial, stored, filterFields, confirm, cancelTo, onSave, children } = props;
-  const { application } = useSession();
-  const [url, setUrl] = useState(initial.url);
-  const [removesPassword, setRemovesPassword] = useState(false);
-  const [description, setDescription] = useState(initial.description);
-  const [choice, setChoice] = useState(initialChoice(initial.eventTypes));
-  const [rate, setRate] = useState(String(initial.throttleRate ?? ''));
-  const [asked, setAsked] = useState<Credentials>();
+export function EndpointForm({ stored, backTo, children }: EndpointFormProps): VNode {
+  const { client, app, application } = useSession();
+  const path = stored ? `${app}/endpoint/${stored.id}` : `${app}/endpoint`;
+  const initial: Fields = stored ?? BLANK;
+  const draft = useDraft({
+    key: `${path}/form`,
+    title: stored ? 'Edit endpoint' : 'Add an endpoint',
+    initial: {
+      openedUrl: initial.url,
+      url: initial.url,
+      removesPassword: false,
+      description: initial.description,
+      choice: initialChoice(initial.eventTypes),
+      rate: String(initial.throttleRate ?? ''),
+      filter: NO_FILTER,
+      asked: undefined as Credentials | undefined,
+    },
+    stored: initial,
+    texts: (value) => ({
+      URL: maskUrl(value.url),
+      Description: value.description,
+      'Event types': choiceText(value.choice),
+      Filter: initialFilterText(value.filter),
+      'Rate limit': value.rate,
+    }),
+  });
+  const { openedUrl, url, removesPassword, description, choice, rate, filter, asked } = draft.value;
+  const [storedUrl, setStoredUrl] = useState(initial.url);
   const [hasVariables, setHasVariables] = useState(false);
-  const action = useAction();
+  const initialSettings = useInitialSettings();
+  const action = useAction(draft.writer);
   const go = useGo();
-  // Going back to the old host keeps the stored credentials.
-  const isMoved = !isSameOrigin(url, initial.url);
+  // Going back to the stored host keeps the stored credentials.
+  const isMoved = !isSameOrigin(url, storedUrl);
   const credentials = isMoved ? asked : undefined;
-  const urlEdit = { stored: initial.url, written: url, removes: removesPassword };
+  const urlEdit = { stored: openedUrl, written: url, removes: removesPassword };
+
+  async function create(writer: Writer, typed: Fields): Promise<void> {
+    const settings = await initialSettings(filter, typed.eventTypes);
+    const { id } = await writer.send<Endpoint>('POST', path, { ...typed, settings });
+    toast('Added the endpoint');
+    go(href('endpoint', { id }));
+  }
+
+  async function change(writer: Writer, typed: Fields): Promise<void> {
+    const now = await client.get<Endpoint>(path);
+    if (credentials)
+      checkAllAsked(credentials, await client.get<ResponseOf<'endpoint.get-headers'>>(`${path}/headers`));
+    await draft.merge.save({ typed, stored: now, names: NAMES }, (changes) =>
+      writer.send('PATCH', path, { ...changes, ...(credentials && credentialsPatch(credentials)) }).catch((error) => {
+        // The credentials that a refusal asks for belong to the URL that is stored by now.
+        setStoredUrl(now.url);
+        throw error;
+      }),
+    );
+    toast('Saved the endpoint');
+    go(backTo);
+  }
 
   async function save(writer: Writer): Promise<void> {
     const eventTypes = chosenEventTypes(choice);
-    const fields = { url: urlToSave(urlEdit), description, eventTypes, throttleRate: readRate(rate) };
+    const typed = { url: urlToSave(urlEdit), description, eventTypes, throttleRate: readRate(rate) };
     try {
-      go(await onSave(writer, { ...fields, ...(credentials && credentialsPatch(credentials)) }));
+      await (stored ? change : create)(writer, typed);
     } catch (refusal) {
       if (!(refusal instanceof CallError)) throw refusal;
-      setAsked(askedFor(refusal, stored?.oauth2 ?? null, asked));
+      draft.change({ asked: askedFor(refusal, stored?.oauth2 ?? null, asked) });
       setHasVariables(isStoppedByVariables(refusal));
       throw withoutRequests(refusal);
     }
   }
 
   return (
-    <ActionForm class="card narrow" action={action} confirm={confirm} onSubmit={save} onCancel={() => go(cancelTo)}>
+    <ActionForm
+      class="card narrow"
+      action={action}
+      draft={draft}
+      confirm={stored ? 'Save changes' : 'Add endpoint'}
+      onSubmit={save}
+      onCancel={() => go(backTo)}
+    >
       {children}
       {(!stored || isHttp(initial.url)) && (
         <Input
@@ -88,15 +140,20 @@ export function EndpointForm(props: EndpointFormProps): VNode {
           placeholder="https://example.com/webhooks"
           required
           value={url}
-          onInput={setUrl}
+          onInput={(typed) => draft.change({ url: typed })}
         />
       )}
       {stored && isMoved && hasVariables && <VariablesNotice id={stored.id} />}
-      <StoredPassword edit={urlEdit} onChange={setRemovesPassword} />
-      {credentials && <CredentialFields value={credentials} onChange={setAsked} />}
-      <Input label="Description (optional)" name="description" value={description} onInput={setDescription} />
-      <EventTypePicker choice={choice} onChange={setChoice} />
-      {filterFields}
+      <StoredPassword edit={urlEdit} onChange={(removes) => draft.change({ removesPassword: removes })} />
+      {credentials && <CredentialFields value={credentials} onChange={(typed) => draft.change({ asked: typed })} />}
+      <Input
+        label="Description (optional)"
+        name="description"
+        value={description}
+        onInput={(typed) => draft.change({ description: typed })}
+      />
+      <EventTypePicker choice={choice} onChange={(chosen) => draft.change({ choice: chosen })} />
+      {!stored && <InitialFilterFields value={filter} onChange={(typed) => draft.change({ filter: typed })} />}
       {!isPolled(initial.url) && (
         <Input
           label="Rate limit (optional)"
@@ -106,7 +163,7 @@ export function EndpointForm(props: EndpointFormProps): VNode {
           inputMode="numeric"
           placeholder={application.throttleRate ? `${application.throttleRate}, your account's default` : 'No limit'}
           value={rate}
-          onInput={setRate}
+          onInput={(typed) => draft.change({ rate: typed })}
         />
       )}
     </ActionForm>

@@ -28,6 +28,10 @@ export function chosenEventTypes({ all, ticked, typed }: Choice): string[] | nul
   return chosen;
 }
 
+export function choiceText({ all, ticked, typed }: Choice): string {
+  return all ? 'All events' : [...ticked, typed].filter(Boolean).join(', ');
+}
+
 interface PickerProps {
   readonly choice: Choice;
   readonly onChange: (choice: Choice) => void;

@@ -37,13 +37,15 @@ const NOTICE_ICONS: Record<Tone, IconName> = {
 interface NoticeProps {
   readonly tone: Tone;
   readonly title?: string;
+  /** A screen reader announces it at once, as it does an error. */
+  readonly isUrgent?: boolean;
   readonly actions?: ComponentChildren;
   readonly children: ComponentChildren;
 }
 
-export function Notice({ tone, title, actions, children }: NoticeProps): VNode {
+export function Notice({ tone, title, isUrgent = tone === 'bad', actions, children }: NoticeProps): VNode {
   return (
-    <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+    <div class={`notice ${tone}`} role={isUrgent ? 'alert' : 'status'}>
       <Icon name={NOTICE_ICONS[tone]} />
       <div class="notice-text">
         {title && <strong>{title}</strong>}

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Authority, ResponseOf } from '../../api/shapes';
 import type { Work } from '../../api/use-action';
+import { useDraft } from '../../api/use-draft';
 import { AFTER_CHANGES } from '../../api/use-load';
 import { useResource } from '../../api/use-resource';
 import { useSession } from '../../session';
@@ -14,11 +15,29 @@ import { Card } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { toast } from '../../ui/toasts';
 
-function CaDialog({ path, onClose }: { path: string; onClose: () => void }): VNode {
-  const [ca, setCa] = useState('');
-  const save: Work = (writer) => writer.send('PUT', path, { ca }).then(() => toast('Saved the private CA'));
+type Trusted = ResponseOf<'endpoint.get-ca'>;
+
+function comparable({ authorities }: Trusted): { ca: string } {
+  return { ca: authorities.map(({ subject, fingerprint }) => `${subject}\nSHA-256 ${fingerprint}`).join('\n') };
+}
+
+function CaDialog({ path, trusted, onClose }: { path: string; trusted: Trusted; onClose: () => void }): VNode {
+  const { client } = useSession();
+  const draft = useDraft({
+    key: path,
+    title: 'Private CA',
+    initial: { ca: '' },
+    stored: comparable(trusted),
+    texts: (value) => ({ 'CA certificates': value.ca.includes('PRIVATE KEY') ? undefined : value.ca }),
+  });
+  const typed = draft.value;
+  const save: Work = async (writer) => {
+    const stored = comparable(await client.get<Trusted>(path));
+    await draft.merge.save({ typed, stored, names: { ca: 'private CA' } }, () => writer.send('PUT', path, typed));
+    toast('Saved the private CA');
+  };
   return (
-    <Dialog title="Trust a private CA" confirm="Save CA" onConfirm={save} onClose={onClose}>
+    <Dialog title="Trust a private CA" draft={draft} confirm="Save CA" onConfirm={save} onClose={onClose}>
       <p>Only a server certificate that it has issued is then accepted, and none from a public authority.</p>
       <Input
         label="CA certificates"
@@ -28,8 +47,8 @@ function CaDialog({ path, onClose }: { path: string; onClose: () => void }): VNo
         placeholder="-----BEGIN CERTIFICATE-----"
         rows={8}
         required
-        value={ca}
-        onInput={setCa}
+        value={typed.ca}
+        onInput={(ca) => draft.change({ ca })}
       />
     </Dialog>
   );
@@ -53,7 +72,7 @@ function AuthorityRow({ subject, fingerprint, expiresAt }: Authority): VNode {
 export function CaCard({ path: endpointPath }: { path: string }): VNode {
   const { may } = useSession();
   const path = `${endpointPath}/ca`;
-  const load = useResource<ResponseOf<'endpoint.get-ca'>>(path, AFTER_CHANGES);
+  const load = useResource<Trusted>(path, AFTER_CHANGES);
   const [dialog, setDialog] = useState<'set' | 'remove'>();
   const close = (): void => setDialog(undefined);
   const isSet = Boolean(load.value?.authorities.length);
@@ -84,7 +103,7 @@ export function CaCard({ path: endpointPath }: { path: string }): VNode {
           </ul>
         )}
       </Loaded>
-      {dialog === 'set' && <CaDialog path={path} onClose={close} />}
+      {dialog === 'set' && load.value && <CaDialog path={path} trusted={load.value} onClose={close} />}
       {dialog === 'remove' && (
         <Dialog title="Remove the private CA?" confirm="Remove CA" danger onConfirm={remove} onClose={close}>
           <p>Requests then fail unless your server's certificate is from a public authority.</p>

@@ -1,24 +1,60 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { maskUrl } from '../../../../lambdas/domain/endpoint/url-mask';
 import type { Work } from '../../api/use-action';
+import { useDraft } from '../../api/use-draft';
 import { useSession } from '../../session';
 import { Button } from '../../ui/button';
 import { ConfirmButton } from '../../ui/confirm-button';
 import { Dialog } from '../../ui/dialog';
 import { Card } from '../../ui/layout';
 import { toast } from '../../ui/toasts';
+import { loadSettings } from '../settings';
 import type { Configured } from '../settings-page';
-import { OAuth2Fields, oauth2Body, oauth2Draft } from './oauth2-fields';
+import { type OAuth2Draft, OAuth2Fields, oauth2Body, oauth2Draft } from './oauth2-fields';
+
+const NAMES = {
+  tokenUrl: 'token URL',
+  clientId: 'client ID',
+  clientSecret: 'client secret',
+  scope: 'scopes',
+  audience: 'audience',
+  resource: 'resource',
+  clientAuthentication: 'place of the ID and secret',
+};
+
+function textsOf({ tokenUrl, clientId, scope, audience, resource }: OAuth2Draft): Record<string, string> {
+  return {
+    'Token URL': maskUrl(tokenUrl),
+    'Client ID': clientId,
+    Scopes: scope,
+    Audience: audience,
+    Resource: resource,
+  };
+}
 
 function OAuth2Dialog({ path, settings: { oauth2 }, onClose }: Configured & { onClose: () => void }): VNode {
-  const [draft, setDraft] = useState(oauth2Draft(oauth2));
-  const isSameClient = draft.tokenUrl === oauth2?.tokenUrl && draft.clientId === oauth2.clientId;
-  const save: Work = (writer) =>
-    writer.send('PATCH', `${path}/settings`, { oauth2: oauth2Body(draft) }).then(() => toast('Saved OAuth2'));
+  const { client } = useSession();
+  const initial = oauth2Draft(oauth2);
+  const draft = useDraft({ key: `${path}/oauth2`, title: 'OAuth2', initial, stored: initial, texts: textsOf });
+  const typed = draft.value;
+  const isSameClient = typed.tokenUrl === oauth2?.tokenUrl && typed.clientId === oauth2.clientId;
+
+  const save: Work = async (writer) => {
+    const now = (await loadSettings(client, path)).oauth2;
+    const stored = oauth2Draft(now);
+    // A secret goes only to the client that it was typed for.
+    const always = typed.clientSecret || !now ? (['tokenUrl', 'clientId'] as const) : [];
+    await draft.merge.save({ typed, stored, names: NAMES, always }, (changes) =>
+      writer.send('PATCH', `${path}/settings`, { oauth2: oauth2Body(now ? { ...stored, ...changes } : typed) }),
+    );
+    toast('Saved OAuth2');
+  };
+
   return (
-    <Dialog title="OAuth2 client credentials" confirm="Save OAuth2" onConfirm={save} onClose={onClose}>
+    <Dialog title="OAuth2 client credentials" draft={draft} confirm="Save OAuth2" onConfirm={save} onClose={onClose}>
       <p>Saving does not try them. Send a test afterwards.</p>
-      <OAuth2Fields value={draft} keepsSecret={isSameClient} onChange={setDraft} />
+      <OAuth2Fields value={typed} keepsSecret={isSameClient} onChange={draft.change} />
     </Dialog>
   );
 }

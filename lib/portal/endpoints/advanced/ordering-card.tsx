@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { EndpointSettings } from '../../api/shapes';
 import type { Work } from '../../api/use-action';
+import { useDraft } from '../../api/use-draft';
 import { useSession } from '../../session';
 import { Button } from '../../ui/button';
 import { ConfirmButton } from '../../ui/confirm-button';
@@ -9,6 +11,7 @@ import { Input, Select } from '../../ui/fields';
 import { Card } from '../../ui/layout';
 import { Notice } from '../../ui/states';
 import { toast } from '../../ui/toasts';
+import { loadSettings } from '../settings';
 import type { Configured } from '../settings-page';
 
 const ON_GIVE_UP = [
@@ -16,16 +19,28 @@ const ON_GIVE_UP = [
   ['continue', 'Go on with the next one'],
 ] as const;
 
+const NAMES = { ordered: 'ordering', orderBy: 'key', onGiveUp: 'choice for a failed message' };
+
 function OrderingDialog({ path, settings, onClose }: Configured & { onClose: () => void }): VNode {
-  const [written, setWritten] = useState(settings.orderBy ?? '');
-  const [onGiveUp, setOnGiveUp] = useState<string>(settings.onGiveUp);
-  const orderBy = written.trim() || null;
-  const save: Work = (writer) =>
-    writer
-      .send('PATCH', `${path}/settings`, { ordered: true, orderBy, onGiveUp })
-      .then(() => toast('Saved the ordering'));
+  const { client } = useSession();
+  const draft = useDraft({
+    key: `${path}/ordering`,
+    title: 'Ordering',
+    initial: { written: settings.orderBy ?? '', onGiveUp: settings.onGiveUp as string },
+    stored: settings as Pick<EndpointSettings, 'ordered' | 'orderBy'> & { onGiveUp: string },
+    texts: (value) => ({ Key: value.written }),
+  });
+  const { written, onGiveUp } = draft.value;
+  const save: Work = async (writer) => {
+    const typed = { ordered: true, orderBy: written.trim() || null, onGiveUp };
+    const stored = await loadSettings(client, path);
+    await draft.merge.save({ typed, stored, names: NAMES, always: ['ordered'] }, (changes) =>
+      writer.send('PATCH', `${path}/settings`, changes),
+    );
+    toast('Saved the ordering');
+  };
   return (
-    <Dialog title="Deliver in order" confirm="Save ordering" onConfirm={save} onClose={onClose}>
+    <Dialog title="Deliver in order" draft={draft} confirm="Save ordering" onConfirm={save} onClose={onClose}>
       <p>
         {settings.ordered
           ? 'A new key applies to new messages, which can then pass those that are already waiting.'
@@ -38,9 +53,14 @@ function OrderingDialog({ path, settings, onClose }: Configured & { onClose: () 
         hint="A field of the payload. Without one, all messages stand in a single line."
         placeholder="account.id"
         value={written}
-        onInput={setWritten}
+        onInput={(typed) => draft.change({ written: typed })}
       />
-      <Select label="When a message fails for good" options={ON_GIVE_UP} value={onGiveUp} onChange={setOnGiveUp} />
+      <Select
+        label="When a message fails for good"
+        options={ON_GIVE_UP}
+        value={onGiveUp}
+        onChange={(chosen) => draft.change({ onGiveUp: chosen })}
+      />
       {settings.ordered && settings.onGiveUp === 'hold' && onGiveUp === 'continue' && (
         <Notice tone="warn">Keys that are held now also go on, without their failed messages.</Notice>
       )}

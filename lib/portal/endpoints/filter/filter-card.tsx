@@ -9,13 +9,7 @@ import { Card } from '../../ui/layout';
 import { TextBlock } from '../../ui/text-block';
 import { toast } from '../../ui/toasts';
 import type { Configured } from '../settings-page';
-import { OPERATORS, type Row, rowsOf, typeOf } from './rows';
-
-function inWords(row: Row): string {
-  const type = typeOf(row);
-  const value = type === 'text' ? JSON.stringify(row.value) : type === 'null' ? 'null' : row.value;
-  return `${row.field} ${OPERATORS[row.operator]} ${value}`.trim();
-}
+import { inWords, rowsOf } from './rows';
 
 /** Rows on one field can be alternatives, which a plain list would hide. */
 function describe(filter: string): string {

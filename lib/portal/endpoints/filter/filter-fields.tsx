@@ -6,14 +6,14 @@ import { Segments } from '../../ui/button';
 import { Input } from '../../ui/fields';
 import { Notice } from '../../ui/states';
 import { RowFields } from './row-fields';
-import { BLANK_ROW, patternOf, type Row, rowsOf } from './rows';
+import { BLANK_ROW, inWords, patternOf, type Row, rowsOf } from './rows';
 
 const VIEWS = ['Rows', 'JSON'] as const;
 
 /** Rows, or the text of the JSON. */
-export type Draft = readonly Row[] | string;
+export type FilterDraft = readonly Row[] | string;
 
-function jsonOf(draft: Draft): string {
+function jsonOf(draft: FilterDraft): string {
   if (typeof draft !== 'string') return patternOf(draft);
   return draft.trim() && checkedJson(draft, 'The filter');
 }
@@ -22,28 +22,33 @@ function asRows(json: string | null): readonly Row[] | undefined {
   return json ? rowsOf(json) : [BLANK_ROW];
 }
 
-export function draftOf(json: string | null): Draft {
+export function draftOf(json: string | null): FilterDraft {
   return asRows(json) ?? indented(json as string);
 }
 
-export function filterOf(draft: Draft): RawJson {
+export function filterOf(draft: FilterDraft): RawJson {
   const json = jsonOf(draft);
   if (!json.startsWith('{')) throw new Error('The filter must name at least one field.');
   return new RawJson(json);
 }
 
+/** It works on a draft with mistakes too. */
+export function filterText(draft: FilterDraft): string {
+  return typeof draft === 'string' ? draft : draft.map(inWords).join('\n');
+}
+
 interface FilterFieldsProps {
   /** The filter's field in the request. */
   readonly name: string;
-  readonly draft: Draft;
-  readonly onChange: (draft: Draft) => void;
+  readonly draft: FilterDraft;
+  readonly onChange: (draft: FilterDraft) => void;
 }
 
 export function FilterFields({ name, draft, onChange }: FilterFieldsProps): VNode {
   const [obstacle, setObstacle] = useState<string>();
   const view = typeof draft === 'string' ? 'JSON' : 'Rows';
 
-  function edit(next: Draft): void {
+  function edit(next: FilterDraft): void {
     onChange(next);
     setObstacle(undefined);
   }
@@ -70,7 +75,7 @@ export function FilterFields({ name, draft, onChange }: FilterFieldsProps): VNod
         <Input
           label="Event pattern"
           name={name}
-          hint="An Amazon EventBridge event pattern, in the shape of the payload itself."
+          hint="An Amazon EventBridge event pattern, in the shape of the payload itself. To “exists”, an object is no value: name a field inside it."
           placeholder='{"amount": [{"numeric": [">", 1000]}]}'
           rows={12}
           value={draft}

@@ -3,6 +3,17 @@ import { FieldRows } from '../../ui/field-rows';
 import { Input, Select } from '../../ui/fields';
 import { BLANK_ROW, OPERATORS, type Operator, type Row, TYPES, typeOf, typesFor, type ValueType } from './rows';
 
+/** An event pattern sees only values, so to it a field that holds an object does not exist. */
+function ExistsHint({ field, operator }: Row): VNode {
+  const name = field.trim() || 'customer';
+  return (
+    <p class="hint whole-row">
+      If <code>{name}</code> is an object, this matches {operator === 'exists' ? 'no' : 'every'} message. Name a field
+      inside it, such as <code>{name}.id</code>.
+    </p>
+  );
+}
+
 function Condition({ row, edit }: { row: Row; edit: (change: Partial<Row>) => void }): VNode {
   const [types, type] = [typesFor(row.operator), typeOf(row)];
   return (
@@ -23,6 +34,7 @@ function Condition({ row, edit }: { row: Row; edit: (change: Partial<Row>) => vo
         />
       )}
       {type && type !== 'null' && <Input label="Value" value={row.value} onInput={(value) => edit({ value })} />}
+      {!type && <ExistsHint {...row} />}
     </>
   );
 }

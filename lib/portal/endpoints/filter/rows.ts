@@ -50,6 +50,12 @@ export function typeOf({ operator, type }: Row): ValueType | undefined {
   return typesFor(operator).includes(type) ? type : typesFor(operator)[0];
 }
 
+export function inWords(row: Row): string {
+  const type = typeOf(row);
+  const value = type === 'text' ? JSON.stringify(row.value) : type === 'null' ? 'null' : row.value;
+  return `${row.field} ${OPERATORS[row.operator]} ${value}`.trim();
+}
+
 /** Says what the tenant must fix. */
 class RowError extends Error {}
 

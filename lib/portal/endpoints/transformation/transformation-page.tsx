@@ -1,10 +1,12 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { MASK } from '../../../../lambdas/domain/endpoint/url-mask';
 import { fieldError } from '../../api/errors';
 import type { ResponseOf, Transformation } from '../../api/shapes';
 import { useAction, type Work } from '../../api/use-action';
+import { useDraft } from '../../api/use-draft';
 import { useResource } from '../../api/use-resource';
 import { useGo } from '../../route';
+import { useSession } from '../../session';
 import { Checkbox, CodeInput, Select } from '../../ui/fields';
 import { ActionForm } from '../../ui/form';
 import { useWayBack } from '../../ui/layout';
@@ -15,7 +17,7 @@ import { PreviewForm } from '../preview-form';
 import { useTransformation } from '../settings';
 import { type Configured, SettingsPage } from '../settings-page';
 import { ScriptResult } from './script-result';
-import { type Variable, VariableFields, variablesOf } from './variable-fields';
+import { checkValues, storedVariable, type Variable, VariableFields, variablesOf } from './variable-fields';
 
 const FIRST_SCRIPT = `function handler(webhook) {
   // Change webhook.payload here.
@@ -43,49 +45,93 @@ function ReadyScripts({ code, own, onChoose }: { code: string; own: string; onCh
   );
 }
 
+const NAMES = { code: 'script', enabled: 'choice to run it', variables: 'variables' };
+
+function comparable({ code, enabled, variables }: Transformation) {
+  return { code, enabled, variables: Object.keys(variables ?? {}) };
+}
+
 function ScriptEditor({ path, endpoint, stored }: Configured & { stored: Transformation }): VNode {
-  const storedNames = Object.keys(stored.variables ?? {});
-  const [own, setOwn] = useState(stored.code ?? FIRST_SCRIPT);
-  const [code, setCode] = useState(own);
-  const [rows, setRows] = useState<readonly Variable[]>(storedNames.map((name) => ({ name, value: '' })));
-  const [enabled, setEnabled] = useState(stored.enabled || !stored.code);
+  const { client } = useSession();
+  const draft = useDraft({
+    key: `${path}/transformation`,
+    title: 'Transformation',
+    initial: {
+      own: stored.code ?? FIRST_SCRIPT,
+      code: stored.code ?? FIRST_SCRIPT,
+      rows: comparable(stored).variables.map(storedVariable) as readonly Variable[],
+      enabled: stored.enabled || !stored.code,
+    },
+    stored: comparable(stored),
+    texts: (value) => ({ Script: value.code, "Variables' names": value.rows.map(({ name }) => name).join(', ') }),
+  });
+  const { own, code, rows, enabled } = draft.value;
   const action = useAction();
   const go = useGo();
   const back = useWayBack('advanced', endpoint.id).to;
 
-  function script(): object {
+  function script(): { code: string; variables: Record<string, string> } {
     if (code.trim() === '') throw fieldError('code', 'must not be empty');
-    return { code, variables: variablesOf(rows, storedNames) };
+    return { code, variables: Object.fromEntries(variablesOf(rows)) };
   }
 
-  function type(typed: string): void {
-    setOwn(typed);
-    setCode(typed);
+  /** A variable that someone has added since gets a row, because new code needs its value again. */
+  function showAll(names: readonly string[], shown: readonly string[]): void {
+    const added = names.filter((name) => !shown.includes(name));
+    if (added.length === 0) return;
+    draft.merge.addBase({ variables: [...shown, ...added] });
+    draft.change({ rows: [...rows, ...added.map(storedVariable)] });
   }
 
   const save: Work = async (writer) => {
-    await writer.send('PATCH', `${path}/transformation`, { ...script(), enabled });
+    const values = new Map(Object.entries(script().variables));
+    checkValues(rows);
+    const typed = { code, enabled, variables: [...values.keys()] };
+    const entered = typed.variables.filter((name) => values.get(name) !== MASK);
+    const now = comparable(await client.get<Transformation>(`${path}/transformation`));
+    await draft.merge.save({ typed, stored: now, names: NAMES, always: now.code ? [] : ['code'] }, (changes) => {
+      const names = [...(changes.variables ?? now.variables), ...entered];
+      showAll(names, typed.variables);
+      const isEdited = changes.variables || entered.length > 0;
+      const variables = isEdited
+        ? Object.fromEntries(names.map((name) => [name, values.get(name) ?? MASK]))
+        : undefined;
+      return writer.send('PATCH', `${path}/transformation`, { ...changes, variables });
+    });
     toast('Saved the transformation');
     go(back);
   };
 
   return (
     <>
-      <ActionForm class="card" action={action} confirm="Save transformation" onSubmit={save} onCancel={() => go(back)}>
-        {isHttp(endpoint.url) && <ReadyScripts code={code} own={own} onChoose={setCode} />}
+      <ActionForm
+        class="card"
+        action={action}
+        draft={draft}
+        confirm="Save transformation"
+        onSubmit={save}
+        onCancel={() => go(back)}
+      >
+        {isHttp(endpoint.url) && (
+          <ReadyScripts code={code} own={own} onChoose={(chosen) => draft.change({ code: chosen })} />
+        )}
         <CodeInput
           label="Script"
           name="code"
           subject="The script"
           hint={CONTRACT[isHttp(endpoint.url) ? 'http' : 'other']}
           value={code}
-          onInput={type}
+          onInput={(typed) => draft.change({ own: typed, code: typed })}
         />
-        <VariableFields rows={rows} stored={storedNames} isNewCode={code !== stored.code} onChange={setRows} />
+        <VariableFields
+          rows={rows}
+          isNewCode={code !== stored.code}
+          onChange={(next) => draft.change({ rows: next })}
+        />
         <Checkbox
           hint="Retries and resends use it too. A message on which it fails is not sent."
           checked={enabled}
-          onChange={setEnabled}
+          onChange={(checked) => draft.change({ enabled: checked })}
         >
           Run it on each message
         </Checkbox>
