@@ -11,6 +11,7 @@ import { Shell } from './shell';
 import { Button } from './ui/button';
 import type { IconName } from './ui/icon';
 import { Empty } from './ui/states';
+import { UnsavedDrafts } from './unsaved-drafts';
 
 function Splash(props: { icon: IconName; title: string; text: string; action?: VNode }): VNode {
   useEffect(() => {
@@ -30,7 +31,7 @@ function Opened({ token, route }: { token: string; route: Route }): VNode {
   const client = useMemo(() => new Client(token, () => setExpired(true)), [token]);
   if (expired) {
     const text = `For your security, a link works for a limited time. ${NEW_LINK}`;
-    return <Splash icon="clock" title="This link has expired" text={text} />;
+    return <Splash icon="clock" title="This link has expired" text={text} action={<UnsavedDrafts client={client} />} />;
   }
   return <Identified client={client} route={route} onExpired={() => setExpired(true)} />;
 }

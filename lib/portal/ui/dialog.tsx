@@ -4,7 +4,7 @@ import { noteEffect } from '../api/second-click';
 import { useAction, type Work } from '../api/use-action';
 import { ActionForm, type ActionFormProps } from './form';
 
-interface DialogProps extends Pick<ActionFormProps, 'confirm' | 'danger' | 'children'> {
+interface DialogProps extends Pick<ActionFormProps, 'confirm' | 'danger' | 'draft' | 'children'> {
   readonly title: string;
   /** The dialog closes when this succeeds, and shows its error when not. It cannot be closed in between. */
   readonly onConfirm: Work;
