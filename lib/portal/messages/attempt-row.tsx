@@ -49,7 +49,10 @@ function ResponseText({ attempt }: { attempt: Attempt }): VNode {
   if (response === '') return <p class="muted">HTTP {responseStatusCode}, with an empty body.</p>;
   return (
     <>
-      <TextBlock label="Response" text={errorCode === 'oauth2' ? plain(response) : response} />
+      <TextBlock
+        label="Response"
+        text={['oauth2', 'throttled', 'not_allowed'].includes(errorCode ?? '') ? plain(response) : response}
+      />
       {attempt.responseTruncated && <p class="hint">Only the start of the response is kept.</p>}
     </>
   );
