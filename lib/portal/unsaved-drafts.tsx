@@ -11,8 +11,8 @@ export function UnsavedDrafts({ client }: { client: Client }): VNode | null {
   return (
     <div class="unsaved stack">
       <p>
-        <strong>You have unsaved changes.</strong> Open the new link in this tab and their forms still have them, or
-        copy them from here. Secrets are not shown.
+        <strong>You have unsaved changes.</strong> Copy them before you leave this page, or paste a new link into this
+        tab: their forms then still have them. Fields for secrets are left out here.
       </p>
       {drafts.map(({ key, title, texts }) => (
         <details key={key} class="card">

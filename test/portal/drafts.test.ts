@@ -34,6 +34,8 @@ test("a script outlives its editor and its link, and nothing is written to the b
   await page.locator('summary').click();
   await see('// unsaved');
   await audit();
+  await page.setViewportSize({ width: 320, height: 700 });
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
   expect(await page.content()).not.toContain('MARKER');
   expect(await context.storageState({ indexedDB: true })).toEqual({ cookies: [], origins: [] });
   expect(await page.evaluate(() => JSON.stringify([sessionStorage, history.state, location.href]))).not.toMatch(
