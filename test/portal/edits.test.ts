@@ -101,6 +101,20 @@ test('after a lost response, typing the old values back saves them', async () =>
   expect(await get(tenant.endpoint)).toMatchObject({ url: tenant.receiver.url, eventTypes: ['order.paid'] });
 });
 
+test('after a lost response, a stored value that is not the one that was typed is not blamed on a colleague', async () => {
+  const tenant = await startTenant(portal.service());
+  const { open, press, see, fill, loseResponse } = await portal.visit();
+  await open(tenant.appId, `page=edit-endpoint&id=${tenant.endpointId}`);
+  await fill('URL', tenant.receiver.url.replace('//', '//user:password@'));
+  await loseResponse(`PATCH /${tenant.endpointId}`);
+  await press('Save changes');
+  await see('It may have worked all the same');
+  await press('Save changes');
+  await see('Your own earlier try may be the cause.');
+  await press('Save changes anyway');
+  await see('Saved the endpoint');
+});
+
 test('a move asks for a header that was added meanwhile, and can be taken back after a lost response', async () => {
   const tenant = await startTenant(portal.service(), undefined, { headers: { 'x-a': '1' } });
   const elsewhere = await portal.service().receiver();

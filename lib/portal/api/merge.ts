@@ -1,6 +1,8 @@
 import { CallError, Question } from './errors';
 
 const isSame = (one: unknown, other: unknown): boolean => JSON.stringify(one) === JSON.stringify(other);
+/** The API trims most of what it stores. */
+const trimmed = (value: unknown): unknown => (typeof value === 'string' ? value.trim() : value);
 const isList = (value: unknown): value is unknown[] => Array.isArray(value);
 
 /** The stored list, with what the tenant added and without what they removed. Nothing if that would lose all they kept. */
@@ -33,14 +35,11 @@ export class Merge<Values extends object> {
   private readonly bases: Partial<Values>[];
   /** Other people's values that the tenant has been asked about. */
   private readonly asked: Partial<Values> = {};
+  /** What the form opened with may no longer be stored, through the tenant's own doing. */
+  hasLostResponse = false;
 
   constructor(opened: Values) {
     this.bases = [opened];
-  }
-
-  /** What the form opened with may no longer be stored, through the tenant's own doing. */
-  get isUnsettled(): boolean {
-    return this.bases.length > 1;
   }
 
   /** For what the form has come to show since it opened, so that removing it is an edit too. */
@@ -54,7 +53,10 @@ export class Merge<Values extends object> {
     try {
       await send(changes);
     } catch (error) {
-      if (error instanceof CallError && error.isDoubtful) this.addBase(saving.typed);
+      if (error instanceof CallError && error.isDoubtful) {
+        this.addBase(saving.typed);
+        this.hasLostResponse = true;
+      }
       throw error;
     }
   }
@@ -67,15 +69,19 @@ export class Merge<Values extends object> {
       if (!always.includes(field) && bases.every((base) => isSame(base, typed[field]))) continue;
       const list = mergedList(typed[field], stored[field], bases);
       changes[field] = (list ?? typed[field]) as Values[keyof Values];
-      const isKnown = [...bases, typed[field], this.asked[field]].some((known) => isSame(known, stored[field]));
+      const isKnown = [...bases, typed[field], this.asked[field]].some((known) =>
+        isSame(trimmed(known), trimmed(stored[field])),
+      );
       if (!list && !isKnown) contested.push(field);
     }
     if (contested.length === 0) return changes;
     for (const field of contested) this.asked[field] = stored[field];
     const listed = new Intl.ListFormat('en').format(contested.map((field) => names[field]));
+    // What was sent can be stored in another form, such as a URL with its password masked.
+    const doubt = this.hasLostResponse ? 'Your own earlier try may be the cause.' : 'Nothing was saved.';
     throw new Question(
       `The ${listed} changed while you were editing`,
-      'Nothing was saved. Saving anyway replaces what is shown below.',
+      `${doubt} Saving anyway replaces what is shown below.`,
       Object.fromEntries(contested.map((field) => [`The ${names[field]} now`, asText(stored[field])])),
     );
   }

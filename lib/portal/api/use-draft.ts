@@ -103,7 +103,7 @@ export function useDraft<Value extends object, Stored extends object = object>(
     isRestored,
     change(part) {
       draft.value = { ...draft.value, ...part };
-      const isEdited = draft.merge.isUnsettled || JSON.stringify(draft.value) !== JSON.stringify(draft.initial);
+      const isEdited = draft.merge.hasLostResponse || JSON.stringify(draft.value) !== JSON.stringify(draft.initial);
       keep(key, isEdited ? draft : undefined);
       setState({ draft, isRestored });
     },
