@@ -45,6 +45,7 @@ const QUERIES = {
   'endpoint.get-attempt-stats': { budgeted: [''] },
   'endpoint.get-stats-series': { budgeted: [''] },
   'endpoint.get-delivery-time': { budgeted: [''] },
+  'filter.check': { budgeted: [''] },
   'task.list': { budgeted: [''] },
 };
 

@@ -5,7 +5,7 @@ import { useAction, type Work } from '../api/use-action';
 import { fitDialog, IS_FRAMED, measureSight } from './embedding';
 import { ActionForm, type ActionFormProps } from './form';
 
-interface DialogProps extends Pick<ActionFormProps, 'confirm' | 'danger' | 'children'> {
+interface DialogProps extends Pick<ActionFormProps, 'confirm' | 'danger' | 'draft' | 'children'> {
   readonly title: string;
   /** The dialog closes when this succeeds, and shows its error when not. It cannot be closed in between. */
   readonly onConfirm: Work;
