@@ -50,8 +50,9 @@ async function report(session: Session, started: TaskOut, asCsv?: boolean): Prom
 export default command({
   summary: 'Withdraw messages that should not have been published, and list who has already received them',
   details: [
-    'Pause them first. This takes a little over a minute, because it outwaits the attempts that are under way.',
-    'The ids are message ids, or with --app also eventIds.',
+    'Pause them first. This takes a little over a minute, because it waits for the attempts that are under way.',
+    'Select them with --since and any of --type, --app, --tag or --all. Or give their ids: with --app, `eventId`s work too.',
+    'A corrected message needs a new `eventId`.',
   ],
   argument: '[ids...]',
   flags: {
@@ -60,7 +61,7 @@ export default command({
     since: timeFlag('published at or after'),
     until: timeFlag('published at or before (default: now)'),
     'dry-run': { help: 'count them and list who has received them, and change nothing' },
-    undo: { help: 'take the mark off them, so that a resend or a recovery can send them' },
+    undo: { help: 'undo the withdrawal, so that a resend or a recovery can send them' },
     result: textFlag('TASK', 'print the result of an earlier cancel again'),
     csv: { help: 'print CSV, for a spreadsheet' },
     ...WAIT_FLAGS,

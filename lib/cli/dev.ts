@@ -11,39 +11,46 @@ import { type Runtime, startRuntime } from '../dev/runtime';
 import { print } from '../dev/terminal';
 import { SettingError } from '../infra/setting-rules';
 import { claimDevFile } from './deployment/running-dev';
+import { flagLines } from './shell/help';
 
 const DEFAULT_PORT = '8071';
 
 /** This file is two folders below it, both as source and in a bundle. */
 const PACKAGE_ROOT = join(__dirname, '../..');
 
-const USAGE = `Usage: webhook-sender dev [options]
-
-Runs the stack's own functions on this machine, against emulators on loopback.
-If the CDK app in this directory has a WebhookSender, it runs that one, with its props and sources.
-
-  --port N              the API's port; 0 picks a free one (default ${DEFAULT_PORT})
-  --aws-port N          the emulators' port (default: a free one)
-  --app COMMAND         the CDK app (default: that of cdk.json)
-  --construct PATH      which WebhookSender, if the app has several
-  --no-app              run the default stack, and not the CDK app
-  -c key=value          a setting, which overrides the props, or context for the app; may be repeated
-  --data-dir DIR        keep data and unfinished work there between runs
-  --no-demo             leave out the demo application
-  --outputs-file FILE   write the URLs and the key there once the service is ready`;
-
 const OPTIONS = {
-  port: { type: 'string', default: DEFAULT_PORT },
-  'aws-port': { type: 'string', default: '0' },
-  app: { type: 'string' },
-  construct: { type: 'string' },
-  'no-app': { type: 'boolean' },
-  context: { type: 'string', short: 'c', multiple: true },
-  'data-dir': { type: 'string' },
-  'no-demo': { type: 'boolean' },
-  'outputs-file': { type: 'string' },
-  help: { type: 'boolean', short: 'h' },
+  port: {
+    type: 'string',
+    default: DEFAULT_PORT,
+    value: 'N',
+    help: `the API's port; 0 picks a free one (default ${DEFAULT_PORT})`,
+  },
+  'aws-port': { type: 'string', default: '0', value: 'N', help: "the emulators' port (default: a free one)" },
+  app: { type: 'string', value: 'COMMAND', help: 'the CDK app (default: that of cdk.json)' },
+  construct: { type: 'string', value: 'PATH', help: 'which WebhookSender, if the app has several' },
+  'no-app': { type: 'boolean', help: 'run the default stack, and not the CDK app' },
+  context: {
+    type: 'string',
+    short: 'c',
+    multiple: true,
+    value: 'KEY=VALUE',
+    help: 'a setting, which overrides the props, or context for the app; may be repeated',
+  },
+  'data-dir': { type: 'string', value: 'DIR', help: 'keep data and unfinished work there between runs' },
+  'no-demo': { type: 'boolean', help: 'leave out the demo application' },
+  'outputs-file': { type: 'string', value: 'FILE', help: 'write the URLs and the key there once the service is ready' },
+  help: { type: 'boolean', short: 'h', help: 'print this' },
 } as const;
+
+const USAGE = [
+  'Usage: webhook-sender dev [flags]',
+  '',
+  "Run the stack's own functions on this machine, against emulators on loopback.",
+  'If the CDK app in this directory has a WebhookSender, it runs that one, with its props and sources.',
+  'While it runs, the other commands use it in place of AWS.',
+  '',
+  ...flagLines(OPTIONS),
+].join('\n');
 
 export async function run(args: string[]): Promise<number> {
   try {

@@ -68,6 +68,10 @@ async function confirmOn(
 
 const list = command({
   summary: 'Count the dead letters by endpoint and reason, and list the newest',
+  details: [
+    'Every `dlq` command hides the dead letters from other readers while it works:',
+    '  docs/reference/commands.md#reading-a-dead-letter-queue',
+  ],
   flags: { ...FILTER_FLAGS, limit: numberFlag('N', 'how many to list (default: 50, or with --json all)') },
   async run(session, flags) {
     const isWanted = await matcher(session, flags);
@@ -82,7 +86,7 @@ const list = command({
 
 const show = command({
   summary: 'Print whole dead letters: payload, headers, history and last response',
-  details: ['The id is a message id, an eventId, or the SQS id of a DLQ message.'],
+  details: ['The id is a message id, an `eventId`, or the SQS id of a DLQ message.'],
   argument: '[id]',
   flags: FILTER_FLAGS,
   async run(session, flags, id) {
@@ -106,8 +110,11 @@ const show = command({
 const replay = command({
   summary: "Send dead letters' deliveries again, at each endpoint's pace",
   details: [
-    'A dead letter is removed once its replay is stored, or if its delivery has since succeeded or been replayed.',
-    'If its replay is refused, it stays. The command is safe to interrupt and to run again.',
+    'It asks first, unless you give --message. It is safe to interrupt and to run again.',
+    'A dead letter is removed once its replay is stored. It is also removed, and nothing is sent, if its delivery has',
+    '  since succeeded or been replayed, as after `endpoints recover`.',
+    'A dead letter stays if its endpoint is disabled or deleted, its message is past retention, or its payload is erased.',
+    '--message also works without the dead letter: after it has expired (14 days), or with only a URL and a key.',
   ],
   flags: FILTER_FLAGS,
   async run(session, flags) {
@@ -155,7 +162,7 @@ const exportAll = command({
 
 const discard = command({
   summary: 'Remove dead letters without sending anything',
-  details: ['Their deliveries stay failed, and endpoints recover can still replay them.'],
+  details: ['It asks first. Their deliveries stay failed, and `endpoints recover` can still replay them.'],
   flags: FILTER_FLAGS,
   async run(session, flags) {
     const isWanted = await matcher(session, flags, { destroys: true });

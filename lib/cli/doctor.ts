@@ -32,8 +32,12 @@ async function examine(examination: Examination): Promise<Result[]> {
 export default command({
   summary:
     'Send a real message through the deployment, check what email, alarms and publishing need, and suggest fixes',
+  details: [
+    'Run it after a deploy, and with --full before you go live. It deletes the test application that it creates.',
+    'What each check needs to pass: docs/reference/commands.md#the-checks-of-doctor',
+  ],
   flags: {
-    receiver: textFlag('URL', "send the message there, not to the deployment's own API"),
+    receiver: textFlag('URL', "send the test message there, not to the deployment's own API"),
     timeout: numberFlag('SECONDS', `how long to wait for it, and for each step of --full (default ${TIMEOUT_SECONDS})`),
     full: { help: 'also test retries, dead letters, email, metrics and the gateway, in about 17 minutes' },
     ...FULL_FLAGS,

@@ -8,6 +8,7 @@ import { APP_FLAG, required, textFlag } from './shell/values';
 export const HELD_KEY_COMMANDS = {
   held: command({
     summary: 'List the messages that the keys of an ordered endpoint wait for: given up, or unreadable',
+    details: ['Every key waits for a message that is `unreadable`. You can skip such a message, but not resend it.'],
     argument: '<endpoint>',
     flags: { app: APP_FLAG },
     async run({ api, terminal }, { app }, id) {
@@ -29,6 +30,7 @@ export const HELD_KEY_COMMANDS = {
 
   skip: command({
     summary: 'Go on without a message that holds a key or cannot be read',
+    details: ['It asks first.'],
     argument: '<endpoint>',
     flags: { app: APP_FLAG, message: required(textFlag('ID', 'the message that holds the key')) },
     async run({ api, terminal }, { app, message }, id) {

@@ -5,8 +5,8 @@ import { followTask, WAIT_FLAGS } from './tasks';
 
 const PACE = [
   "The replay is a background task, and respects the endpoint's circuit breaker and rate limit.",
-  'It runs until its deliveries have been sent, and stops if a trial of them is only rejected.',
-  'An endpoint has one at a time.',
+  'It sends a few messages first. If the receiver rejects them all, the replay stops and says why.',
+  'An endpoint runs one replay at a time, which lasts until its deliveries have been sent and goes on after Ctrl-C.',
 ];
 
 const SINCE_UNRECOVERED = timeFlag('published at or after; by default, everything that is not yet recovered');

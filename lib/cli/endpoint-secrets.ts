@@ -22,6 +22,7 @@ export const SECRET_COMMANDS = {
 
   'rotate-secret': command({
     summary: 'Make a new signing secret, and print it',
+    details: ['It asks first.'],
     argument: '<endpoint>',
     flags: { app: APP_FLAG, grace: numberFlag('SECONDS', 'how long the old one still signs (default: a day)') },
     async run(session, { app, grace: gracePeriodSeconds = GRACE_SECONDS }, id) {

@@ -25,8 +25,8 @@ type Health = z.output<typeof HealthOut>;
 const FIELD_FLAGS = {
   uid: textFlag('UID', 'your own id for it'),
   description: textFlag('TEXT', 'what it is for'),
-  'event-types': listFlag('TYPES', 'only these, such as order.paid,refund.*'),
-  channels: listFlag('CHANNELS', 'only messages in one of these'),
+  'event-types': listFlag('TYPES', 'only these event types, such as order.paid,refund.*'),
+  channels: listFlag('CHANNELS', 'only messages in one of these channels'),
   'rate-limit': numberFlag('N', 'requests per second'),
 } as const;
 const FIELDS = {
@@ -120,6 +120,7 @@ async function print({ api, terminal }: Session, app: string, endpoint: Endpoint
 
 const list = command({
   summary: "List an application's endpoints and destinations with their health",
+  details: ['The table masks URLs. With an admin key, --json and `endpoints show` give them in full.'],
   flags: { app: APP_FLAG },
   async run({ api, terminal }, { app }) {
     const all = await listAllEndpoints<Endpoint & { health?: Health }>(api, app);
@@ -143,6 +144,10 @@ const list = command({
 const show = command({
   ...ONE,
   summary: 'Show an endpoint, its settings and its health',
+  details: [
+    'It counts the deliveries that wait for a recovery, and says why an endpoint is stuck.',
+    '--json prints the filter as a string, so that its numbers stay exact.',
+  ],
   run: async (session, { app }, id) => print(session, app, await session.api.get(path`/app/${app}/endpoint/${id}`)),
 });
 
@@ -180,7 +185,11 @@ const update = command({
 
 const enable = command({
   ...ONE,
-  summary: 'Enable an endpoint. Only an ordered one that holds its keys catches up by itself',
+  summary: 'Enable an endpoint for new messages',
+  details: [
+    'To send what it missed too, use `endpoints enable-and-recover`.',
+    'An ordered endpoint with `onGiveUp: hold` needs no recovery: it gets what it missed, in order.',
+  ],
   async run(session, { app }, id) {
     await print(session, app, await session.api.call('PATCH', path`/app/${app}/endpoint/${id}`, { disabled: false }));
   },
@@ -198,8 +207,8 @@ function pauseSwitch(call: 'pause' | 'resume', summary: string): Command {
   });
 }
 
-const pause = pauseSwitch('pause', 'Hold all deliveries of an endpoint, as for maintenance. None is canceled');
-const resume = pauseSwitch('resume', 'End a pause, and send what was held');
+const pause = pauseSwitch('pause', 'Stop sending to an endpoint, as for maintenance, and keep its deliveries');
+const resume = pauseSwitch('resume', 'End a pause, and send the deliveries that waited');
 
 /** Asks for confirmation. The returned route has the id, not the uid, so it names the endpoint that was confirmed. */
 async function confirmed(
@@ -216,6 +225,7 @@ async function confirmed(
 const disable = command({
   ...ONE,
   summary: 'Disable an endpoint, and cancel its unfinished deliveries',
+  details: ['It asks first. To keep the deliveries, use `endpoints pause`.'],
   async run(session, { app }, name) {
     const [route] = await confirmed(session, 'Disable', app, name);
     await print(session, app, await session.api.call('PATCH', route, { disabled: true }));
@@ -225,6 +235,7 @@ const disable = command({
 const remove = command({
   ...ONE,
   summary: 'Delete an endpoint, and cancel its unfinished deliveries',
+  details: ['It asks first.'],
   async run(session, { app }, name) {
     const [route, id] = await confirmed(session, 'Delete', app, name);
     await session.api.call('DELETE', route);

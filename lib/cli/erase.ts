@@ -69,8 +69,10 @@ async function erase(
 export default command({
   summary: "Erase the payloads, responses and dead letters of an application's messages, and list what outlives that",
   details: [
-    'An erased message is never sent again. Its history stays, and messages that are published later are not erased.',
-    'With --all it also works after the application was deleted. The command is safe to interrupt and to run again.',
+    'It asks first, and takes three minutes or more. It covers what was published before it started.',
+    'An erased message is never sent again, and its history stays.',
+    'It is safe to interrupt, but run it again then: only the command removes dead letters.',
+    'More: docs/reference/commands.md#what-erase-covers',
   ],
   flags: { app: APP_FLAG, tag: TAG_FLAG, all: { help: "erase all messages, and the sources' dead letters too" } },
   async run(session, { app: name, tag, all }) {

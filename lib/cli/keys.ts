@@ -46,7 +46,7 @@ const expiryFlag: ValueFlag<string> = {
 };
 
 const list = command({
-  summary: 'List API keys',
+  summary: 'List API keys, with who created each and when it expires',
   async run({ api, terminal }) {
     const keys = await api.list<Key>('/api-key');
     terminal.result(keys, () => keyTable(keys));
@@ -99,6 +99,7 @@ async function revokeAll({ api, terminal }: Session, id: string, since?: string,
 
 const revoke = command({
   summary: 'Revoke an API key or a portal token',
+  details: ['It asks first. The portal links that a key created end with it.'],
   argument: '<id>',
   flags: {
     'all-created': { help: 'for a leak: also every key that it created, directly or through others' },

@@ -71,7 +71,12 @@ function lines(rows: readonly Row[], areDeliveries: boolean): string[] {
 
 const list = command({
   summary: "Find an application's messages, newest first",
-  details: ['With --status or --endpoint, a row is a delivery: one message to one endpoint.'],
+  details: [
+    'It prints no payloads. Pass an id to `trace` for the rest.',
+    'With --status or --endpoint, a row is a delivery: one message to one endpoint.',
+    '--status alone also finds deliveries to deleted endpoints. `canceled` includes the skipped ones.',
+    '--json gives the status as the API does, where `failed` is `fail`.',
+  ],
   flags: {
     app: APP_FLAG,
     type: listFlag('TYPES', 'only these event types; order.* matches every type that starts with "order."'),

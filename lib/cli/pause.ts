@@ -31,7 +31,9 @@ export function stillPaused(pause: PauseOut): string {
 export default command({
   summary: 'Stop sending an event type, an application or everything, within 10 seconds',
   details: [
-    'Publishing goes on, and what is paused is kept. --type and --app together pause those types of that application.',
+    'Publishing goes on, and the paused messages are kept until you run `resume`.',
+    '--type and --app together pause those types of that application.',
+    'The whole procedure: docs/runbook.md#wrong-events-were-published',
   ],
   flags: { ...SCOPE_FLAGS, reason: textFlag('TEXT', 'why, for your colleagues') },
   async run({ api, terminal }, flags) {

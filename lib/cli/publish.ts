@@ -58,8 +58,10 @@ async function send(session: Session, route: string, batch: readonly Outgoing[],
 export default command({
   summary: 'Publish messages from a file or standard input: one JSON object, an array, or JSON Lines',
   details: [
-    'A record is {"eventType": "order.paid", "eventId": "order-1042", "payload": {...}}, and its payload is sent as written.',
-    'Running it again sends nothing twice: a record with no eventId gets one from its content.',
+    'A record is `{"eventType": "order.paid", "eventId": "order-1042", "payload": {...}}`. Its payload is sent as written.',
+    'The input is UTF-8, not empty, and at most 256 MiB. Every record is checked before any is sent.',
+    'Running it again sends nothing twice. A record with no `eventId` gets one from its content and the number of',
+    '  identical records before it, so the id survives a change of other records, indentation or line endings.',
   ],
   argument: '[file]',
   flags: {

@@ -57,8 +57,12 @@ function unreadableLines({ unreadable }: Totals): string[] {
 export default command({
   summary: 'Encrypt every stored secret with the current key, and say when the old key can be removed',
   details: [
-    'First add a version to the secret whose name contains EncryptionKey, and make it current.',
-    'No endpoint or signing secret changes. The command is safe to interrupt and to run again.',
+    'First add a version to the key: docs/runbook.md#rotate-the-encryption-key',
+    'It waits two minutes, until every function writes with that version. It ends with the date, 35 days later,',
+    '  from which no row or point-in-time backup needs the older versions.',
+    'No endpoint or signing secret changes, and no operational event is sent. An OAuth2 endpoint may get a new token.',
+    'It needs only an admin key, and is safe to interrupt and to run again.',
+    "If an endpoint's secrets cannot be decrypted, it names the endpoint, gives no date and exits with 3.",
   ],
   async run(session) {
     const { api, host, terminal } = session;

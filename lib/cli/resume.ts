@@ -4,8 +4,8 @@ import { command } from './shell/command';
 import { UsageError } from './shell/exit';
 
 export default command({
-  summary: 'End a pause. What it kept is sent at the pace of a backlog',
-  details: ['status lists the pauses. This is refused while cancel is still running.'],
+  summary: "End a pause, and send the paused messages at each endpoint's pace",
+  details: ['`status` lists the pauses with their ids. You cannot resume while `cancel` is still running.'],
   argument: '[id]',
   flags: { all: { help: 'end every pause' } },
   async run({ api, terminal }, { all }, id) {

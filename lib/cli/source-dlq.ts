@@ -17,7 +17,7 @@ const NO_MATCH = 'No dead letter matches.';
 const FLAGS = {
   source: textFlag('ID', "only this source's"),
   app: textFlag('APP', "only this application's, by id or uid, also if it was deleted"),
-  reason: choiceFlag('REASON', 'only', [...REFUSALS, ...RAW_REASONS]),
+  reason: choiceFlag('REASON', 'only this reason', [...REFUSALS, ...RAW_REASONS]),
   since: timeFlag('failed at or after'),
   until: timeFlag('failed at or before'),
   from: textFlag('URL', 'read this queue, which a renamed or removed source left behind, as the DLQ of --source'),
@@ -158,7 +158,10 @@ const show = command({
 
 const replay = command({
   summary: "Move dead letters back to their source's queue",
-  details: ['An event that still cannot be stored returns as a new dead letter.'],
+  details: [
+    'An event that still cannot be stored returns as a new dead letter.',
+    "If an event's uid has since passed to another application, the event stays unless you give its dead letter's id.",
+  ],
   argument: '[id]',
   flags: FLAGS,
   run(session, flags, id) {

@@ -240,6 +240,12 @@ function lines(status: Status, attention: string[], isDev: boolean): string[] {
 
 export default command({
   summary: 'Show pauses, queue depths and ages, stream lag, dead letters, troubled endpoints, and alarms',
+  details: [
+    'It exits with 3 for a firing alarm, a deleted alarm or metric filter, a failing, stuck or disabled endpoint,',
+    '  anything in a dead-letter or fault queue, a stream over 5 minutes behind, or a job older than 20 minutes.',
+    'On AWS, ages and lag come from CloudWatch and are a few minutes old.',
+    'What to do about each finding: docs/troubleshooting.md',
+  ],
   async run(session) {
     const status = await readStatus(session);
     const attention = findings(status);

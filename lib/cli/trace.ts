@@ -121,14 +121,17 @@ async function traceRefused(session: Session, id: string, app: string | undefine
 export default command({
   summary: 'Show the whole life of a message, endpoint by endpoint',
   details: [
-    'The id is a message id, which receivers see as webhook-id, or with --app an eventId.',
-    "If there is no such message, it looks for the event among the sources' dead letters.",
+    'The id is a message id, which receivers see as `webhook-id`, or with --app an `eventId`.',
+    'For each endpoint it shows the state, the attempts and what happens next, or why nothing was sent.',
+    '"Due by" is the latest time at which the service acts on the delivery by itself.',
+    "If there is no such message, it searches the sources' dead letters, which needs no --app. If the event is there,",
+    '  it exits with 3, and --json prints `{"refused": [...]}`.',
   ],
   argument: '<id>',
   flags: {
     app: textFlag('APP', "the application's id or uid"),
     endpoint: textFlag('ENDPOINT', 'only this endpoint, with more of its attempts'),
-    payload: { help: 'also print the payload' },
+    payload: { help: 'also print the payload; with --json, as a string of the published bytes' },
   },
   async run(session, flags, id) {
     const { app, endpoint } = flags;

@@ -39,7 +39,10 @@ export default command({
   summary: "Show each application's messages and deliveries in a month",
   details: [
     'A delivery is one message to one endpoint, whatever its result and however many attempts it took.',
-    'The exit code is 4 unless the numbers are final and exact. A month is final 25 hours after its end.',
+    'It includes deleted applications, and needs an admin or read key for all applications.',
+    'A month is in UTC, and is final 25 hours after its end. For a month that has no numbers, the command fails.',
+    'Unless the numbers are final and exact, it says why, `complete` is false in CSV and JSON, and it exits with 4.',
+    "In CSV, a uid or name that a spreadsheet could run as a formula gets a ' before it.",
   ],
   flags: {
     month: required(MONTH_FLAG),

@@ -26,17 +26,17 @@ export interface WebhookSenderProps extends ApiProps, StorageProps {
    */
   readonly retryWindow?: Duration;
   /**
-   * Which failures are retried: `transient` ones, `all`, or `never` any (at most once).
+   * Which failures are retried: only `transient` ones, or `all`. With `never`, delivery is at most once.
    * @default 'transient'
    */
   readonly retryOn?: RetryOn;
   /**
-   * Ends a delivery after this many attempts.
+   * Gives a delivery up after this many attempts, even if its retry window has not ended.
    * @default - no limit within `retryWindow`
    */
   readonly maxAttempts?: number;
   /**
-   * Parks the deliveries of an endpoint that is down, and probes it until it returns.
+   * The circuit breaker parks the deliveries of an endpoint that is down, and probes it until it returns.
    * @default true
    */
   readonly circuitBreaker?: boolean;
@@ -51,8 +51,8 @@ export interface WebhookSenderProps extends ApiProps, StorageProps {
    */
   readonly signatureScheme?: SignatureScheme;
   /**
-   * The format of the `custom` scheme, which requires it.
-   * @default none
+   * The description of your own format, which `signatureScheme: 'custom'` requires. As a setting it may be JSON.
+   * @default - none
    */
   readonly signature?: SignatureDescription;
   /**
@@ -83,6 +83,7 @@ export interface WebhookSenderProps extends ApiProps, StorageProps {
   readonly retention?: Duration;
   /**
    * Private networks that endpoints may be in, as CIDRs. They are exempt from the SSRF protection.
+   * There is room for about 60 IPv4 CIDRs.
    * @default - public addresses only
    */
   readonly allowedNetworks?: readonly string[];
@@ -114,7 +115,7 @@ export interface WebhookSenderProps extends ApiProps, StorageProps {
   readonly allowTransformations?: boolean;
   /**
    * The address that email comes from. It, or its domain, must be verified in SES in the stack's region.
-   * @default - no email is sent
+   * @default - no email is sent, and synth warns
    */
   readonly senderEmail?: string;
   /**
@@ -149,7 +150,7 @@ export interface WebhookSenderProps extends ApiProps, StorageProps {
   readonly portalLogo?: string;
   /**
    * The operator's address, for alarms and a copy of each email.
-   * @default - alarms reach only the subscribers that you add to `alarmTopic`
+   * @default - alarms reach only the subscribers that you add to `alarmTopic`, and synth warns
    */
   readonly alertEmail?: string;
   /**
@@ -170,13 +171,13 @@ export interface WebhookSenderProps extends ApiProps, StorageProps {
    */
   readonly monitoring?: 'full' | 'essential';
   /**
-   * An alarm fires when this many applications begin to fail within 15 minutes, which suggests a fault on our side.
+   * An alarm fires when this many applications begin to fail within 15 minutes, which suggests a fault on your side.
    * @default 5
    */
   readonly failingApplicationsThreshold?: number;
   /**
-   * The maximum concurrency of `deliver`, from 2 to 1,000. It applies separately to first attempts and to retries.
-   * Below 20 it also caps the background queues.
+   * The most batches of ten jobs that `deliver` works on at once, from 2 to 1,000. First attempts and retries each have
+   * this limit. Below 20 it also caps the task and dispatch queues. See docs/going-live.md#checklist for Lambda's quota.
    * @default 200
    */
   readonly maxConcurrency?: number;
@@ -186,12 +187,13 @@ export interface WebhookSenderProps extends ApiProps, StorageProps {
    */
   readonly logRetention?: RetentionDays;
   /**
-   * Encrypts the table, queues, payloads, secrets, logs and alarm topics.
+   * Encrypts the table, queues, payloads, secrets, logs and alarm topics. See docs/going-live.md#kms-key.
    * @default - AWS owned or AWS managed keys; the alarm topics are not encrypted
    */
   readonly kmsKey?: IKey;
   /**
    * Sends every attempt from this VPC, so that receivers see the addresses of its NAT gateways.
+   * See docs/going-live.md#fixed-egress-address.
    * @default - from Lambda's own changing addresses
    */
   readonly vpc?: IVpc;

@@ -54,29 +54,44 @@ export class WebhookSender extends Construct {
   readonly apiUrl: string;
   /** The server URL for requests that are signed with IAM: the gateway's own, as a signature covers the host. */
   readonly iamApiUrl: string;
+  /** The API Gateway HTTP API. */
   readonly httpApi: HttpApi;
   /** In front of `httpApi`, if `webAclArn` is set. */
   readonly distribution?: Distribution;
+  /** Holds the admin key. */
   readonly adminKeySecret: ISecret;
   /** Encrypts the endpoint secrets in `table`, so a backup of the table is of no use without it. */
   readonly encryptionKeySecret: ISecret;
+  /** Holds the data. Its layout is not a public interface. */
   readonly table: ITable;
+  /** Holds large payloads. */
   readonly payloadBucket: IBucket;
+  /** Jobs for first attempts. */
   readonly deliveryQueue: IQueue;
+  /** Jobs for retries. */
   readonly retryQueue: IQueue;
+  /** Deliveries that were given up. */
   readonly deadLetterQueue: IQueue;
+  /** Emails to be sent. */
   readonly noticeQueue: IQueue;
+  /** Pages of background tasks. */
   readonly taskQueue: IQueue;
+  /** Stream records that are processed separately from the stream. */
   readonly dispatchQueue: IQueue;
+  /** Jobs that kept failing in the notice, task and dispatch queues. */
   readonly faultQueue: IQueue;
-  /** With a VPC, a private receiver's security group must allow `functions.deliver.connections`. */
+  /**
+   * The Lambda functions: `api`, `dispatch`, `deliver`, `sweep`, `tasks` and `notify`.
+   * With a VPC, a private receiver's security group must allow `functions.deliver.connections`.
+   */
   readonly functions: Record<FunctionName, LambdaFunction>;
-  /** For the service's own faults. */
+  /** The topic for alarms about the service's own faults. */
   readonly alarmTopic: ITopic;
-  /** For tenants' broken endpoints. It is `alarmTopic` unless `endpointAlertEmail` or `endpointAlarmTopic` is set. */
+  /** The topic for the alarm about tenants' endpoints. It is `alarmTopic` unless `endpointAlertEmail` or `endpointAlarmTopic` is set. */
   readonly endpointAlarmTopic: ITopic;
-  /** With `monitoring: 'essential'`, `ManyApplicationsFailing` and `MailFailing` are not listed, and throw if asked for. */
+  /** By name. With `monitoring: 'essential'`, `ManyApplicationsFailing` and `MailFailing` throw if asked for. */
   readonly alarms: Record<AlarmName, Alarm>;
+  /** The stack's outputs, by name. */
   readonly outputs: Outputs<CfnOutput>;
   private readonly api: Api;
   private readonly logMetrics: LogMetrics;
@@ -194,7 +209,7 @@ export class WebhookSender extends Construct {
     if (this.distribution) this.outputs.IamApiUrl = output('IamApiUrl', this.iamApiUrl);
   }
 
-  /** Throws with `monitoring: 'essential'`, which has none. */
+  /** The CloudWatch dashboard. It throws with `monitoring: 'essential'`, which has none. */
   get dashboard(): Dashboard {
     return this.fullDashboard ?? refuseWithEssential('dashboard');
   }

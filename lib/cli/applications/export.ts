@@ -38,10 +38,11 @@ async function rowsOf(api: Api, application: Application, withSecrets: boolean, 
 }
 
 export default command({
-  summary: 'Write every application and endpoint in the form that import reads',
+  summary: 'Write every application and endpoint in the form that `applications import` reads',
   details: [
     "It never writes a URL's secret, custom headers, OAuth2, a client key or a script's variables.",
-    'The column lacks names what a row is without. Such a row is imported disabled.',
+    'The column `lacks` names the credentials that were left out of a row. Such a row is imported disabled.',
+    'It needs an admin key. What else is left out: docs/reference/import-file.md#the-export',
   ],
   flags: {
     out: textFlag('FILE', 'a file that only you can read, in place of standard output'),

@@ -14,9 +14,11 @@ import type { Application } from './stored';
 export default command({
   summary: 'Create applications and endpoints from a CSV or JSON Lines, with a row for each endpoint',
   details: [
-    'It checks the whole file first. Running it again finishes the work, and never changes an endpoint that has been enabled.',
+    'It needs an admin key, and checks the whole file first. A file of - is standard input.',
+    'Running it again finishes the work, and never changes an endpoint that has been enabled.',
+    'The format: docs/reference/import-file.md',
     'The columns:',
-    ...chunks(ALL_COLUMNS, 7).map((names) => `  ${names.join(', ')}`),
+    ...chunks(ALL_COLUMNS, 7).map((names, at, all) => `  ${names.join(', ')}${at < all.length - 1 ? ',' : ''}`),
   ],
   argument: '<file>',
   flags: {

@@ -87,6 +87,7 @@ const update = command({
 
 const remove = command({
   summary: 'Delete an application, and erase its endpoints, messages and keys',
+  details: ['It asks first.'],
   argument: '<app>',
   async run({ api, terminal }, _, app) {
     const { id, name } = await api.get<Application>(path`/app/${app}`);

@@ -11,7 +11,7 @@ export const FILTER_FLAGS = {
   app: textFlag('APP', "only this application's, by id or uid, also if it was deleted"),
   endpoint: textFlag('ENDPOINT', "only this endpoint's, by id or with --app by uid"),
   message: textFlag('ID', "only this message's, by id or with --app by eventId"),
-  reason: choiceFlag('REASON', 'only', [...Object.keys(END_REASONS), 'raw_job', 'unreadable']),
+  reason: choiceFlag('REASON', 'only this reason', [...Object.keys(END_REASONS), 'raw_job']),
   since: timeFlag('given up at or after'),
   until: timeFlag('given up at or before'),
 } as const;

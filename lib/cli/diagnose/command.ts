@@ -76,7 +76,12 @@ async function diagnose(session: Session, question: Question): Promise<Diagnosis
 
 export default command({
   summary: "Account for each of an application's messages at each endpoint, and say how to repair what is missing",
-  details: ['It changes nothing. It reads about one row for each message and endpoint.'],
+  details: [
+    'It changes nothing, and needs an admin or read key for all applications.',
+    'It also lists the events that a source refused, and the changes to the application since --since.',
+    'It exits with 3 if a delivery has failed or there is something to repair.',
+    'How to read the report: docs/reference/commands.md#outcomes-of-diagnose',
+  ],
   flags: {
     app: APP_FLAG,
     since: required(timeFlag('published at or after')),

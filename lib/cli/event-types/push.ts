@@ -9,7 +9,10 @@ import { send } from './send';
 
 export default command({
   summary: "Import an OpenAPI file's webhooks as event types, and print what changed",
-  details: ['The file is YAML or JSON, or - for standard input. A mistake anywhere in it changes nothing.'],
+  details: [
+    'The file is YAML or JSON, or - for standard input. A mistake anywhere in it changes nothing.',
+    'It needs an admin key for all applications, also with --check.',
+  ],
   argument: '<file>',
   flags: {
     check: { help: 'change nothing, and exit with 3 if a push would' },

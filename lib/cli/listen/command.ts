@@ -19,7 +19,10 @@ const forwardTo: ValueFlag<string> = {
 
 export default command({
   summary: "Forward an application's webhooks to a server on this machine",
-  details: ['It sends them in order, repeats each until it gets a 2xx, and resumes where it stopped.'],
+  details: [
+    'It sends them in order and signed, repeats each until it gets a 2xx, and resumes where it stopped.',
+    'It runs until Ctrl-C, and prints a line for each attempt, or with --json a JSON value.',
+  ],
   flags: {
     'forward-to': required(forwardTo),
     app: textFlag('APP', "the application's id or uid (default: that of the key, or the only one)"),

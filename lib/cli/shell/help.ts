@@ -1,12 +1,12 @@
-import { type Command, type Flags, takesValue } from './command';
+import { type Command, type Flags, type Switch, takesValue } from './command';
 import { columns } from './format';
 
 const EXIT_CODES =
   'Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 needs attention, 4 could not see everything, 130 interrupted.';
 
-function flagLines(flags: Flags): string[] {
+export function flagLines(flags: Readonly<Record<string, Switch & { readonly value?: string }>>): string[] {
   const rows = Object.entries(flags).map(([name, flag]) => [
-    `${flag.short ? `-${flag.short}, ` : ''}--${name}${takesValue(flag) ? ` ${flag.value}` : ''}`,
+    `${flag.short ? `-${flag.short}, ` : ''}--${name}${flag.value ? ` ${flag.value}` : ''}`,
     flag.help,
   ]);
   return columns(rows, '  ');

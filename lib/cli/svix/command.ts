@@ -37,8 +37,10 @@ async function copyAccount(move: SvixMove): Promise<void> {
 export default command({
   summary: 'Copy the event types, applications, endpoints, secrets, headers and scripts of a Svix account',
   details: [
-    "Put Svix's key in SVIX_AUTH_TOKEN. Nothing is changed in Svix.",
-    'Running it again brings the copy up to date. It ends with a list of what it could not copy.',
+    "Put Svix's key in SVIX_AUTH_TOKEN. Nothing is changed in Svix. It needs an admin key here.",
+    'Each endpoint gets `svixHeaders: true` and `retryOn: all`.',
+    'It is safe to interrupt, and running it again brings the copy up to date.',
+    'It exits with 3 if it could not copy something: docs/reference/commands.md#what-import-svix-did-not-copy',
   ],
   flags: { from: required(FROM_FLAG), 'dry-run': { help: 'read both sides, and change nothing' } },
   async run({ host, terminal, api }, { from, 'dry-run': isDryRun = false }) {

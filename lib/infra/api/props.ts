@@ -2,7 +2,7 @@ import type { ICertificate } from 'aws-cdk-lib/aws-certificatemanager';
 import type { IHostedZone } from 'aws-cdk-lib/aws-route53';
 
 export interface CustomDomain {
-  /** Such as `webhooks.example.com`. */
+  /** The host name, such as `webhooks.example.com`. */
   readonly name: string;
   /** A certificate for `name`: in the stack's region, or with `webAclArn` in us-east-1. */
   readonly certificate: ICertificate;
@@ -32,13 +32,14 @@ export interface ApiThrottle {
 /** How the API is reached. */
 export interface ApiProps {
   /**
-   * A custom domain for the API and the portal. Links use it too.
+   * A custom domain for the API and the portal. Links use it too. See docs/going-live.md#custom-domain.
    * @default - the name that API Gateway or CloudFront gives
    */
   readonly domain?: CustomDomain;
   /**
    * A WAF web ACL with the scope `CLOUDFRONT`. CloudFront then serves `apiUrl`, and the gateway's own URL takes only
    * requests that are signed with IAM. On a running stack, set `allowDirectAccess` with it at first.
+   * See docs/going-live.md#waf.
    * @default - no WAF and no CloudFront
    */
   readonly webAclArn?: string;
@@ -54,6 +55,7 @@ export interface ApiProps {
   readonly originSecretVersion?: number;
   /**
    * API Gateway returns 429 above this rate. All callers with a key share it, and each IAM route has it to itself.
+   * See docs/going-live.md#throttling.
    * @default - the account's limit
    */
   readonly apiThrottle?: ApiThrottle;

@@ -4,7 +4,8 @@ import type { RemovalPolicy } from 'aws-cdk-lib';
 export interface StorageProps {
   /**
    * What happens to the table, payloads, secrets, dead letters, sources' queues and logs when they leave the stack.
-   * `DESTROY` deletes them with their contents, for a short-lived stack.
+   * `DESTROY` deletes them with their contents, for a short-lived stack. `RETAIN` also keeps what a failed first
+   * deploy created.
    * @default RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE - they stay, unless the deploy that creates them fails
    */
   readonly removalPolicy?: RemovalPolicy;
