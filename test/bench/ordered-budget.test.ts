@@ -11,7 +11,7 @@ test.each([
   ['that waits in line', 'orderedBacklog', 21.2, 18.88],
 ])('an ordered delivery %s stays within its write and dollar budgets', async (_, scenario, units, dollars) => {
   const { writeUnitsPerDelivery, dollarsPerMillion } = await COST_SCENARIOS[scenario]();
-  // Rounded as docs/performance.md shows them.
+  // Rounded as docs/cost.md shows them.
   expect.soft(Number(writeUnitsPerDelivery.toFixed(1))).toBeLessThanOrEqual(units);
   expect.soft(Number(dollarsPerMillion.toFixed(2))).toBeLessThanOrEqual(dollars);
 });

@@ -10,7 +10,8 @@ const filesIn = (folder: string, extension: string, recursive = false) =>
     .filter((name) => name.endsWith(extension))
     .map((name) => posix.join(folder, name));
 
-const MANUAL = filesIn('docs', '.md');
+const INDEX = 'docs/README.md';
+const MANUAL = filesIn('docs', '.md', true);
 const PAGES = [...filesIn('.', '.md'), ...MANUAL];
 
 /** Each link of a page, with its path from the root. */
@@ -47,7 +48,7 @@ test('every page and anchor that the source code names exists', () => {
   const links = ['lib', 'lambdas']
     .flatMap((folder) => filesIn(folder, '.ts', true))
     .flatMap((source) =>
-      [...read(source).matchAll(/(docs\/[\w-]+\.md)(?:#([\w-]+))?/g)].map(([, path, anchor]) => ({
+      [...read(source).matchAll(/(docs\/[\w/-]+\.md)(?:#([\w-]+))?/g)].map(([, path, anchor]) => ({
         source,
         path,
         anchor,
@@ -57,15 +58,33 @@ test('every page and anchor that the source code names exists', () => {
   expect(links.filter(isBroken)).toEqual([]);
 });
 
-test('the README links to every page of the manual', () => {
-  expect(linksOf('README.md').map(({ path }) => path)).toEqual(expect.arrayContaining(MANUAL));
+test("the manual's index links to every page, those of the reference too", () => {
+  expect(MANUAL).toContain('docs/reference/monitoring.md');
+  const linked = linksOf(INDEX).map(({ path }) => path);
+  expect(MANUAL.filter((page) => page !== INDEX && !linked.includes(page))).toEqual([]);
 });
 
-test.each(['SSRF', 'circuit breaker', 'exponential backoff', 'mTLS', 'FIFO', 'troubleshooting'])(
-  'a search for "%s" finds a heading of the manual, and the README',
+test("the README links to the index's four groups", () => {
+  const groups = ['start', 'guides', 'operate', 'reference'].map((anchor) => ({ path: INDEX, anchor }));
+  expect(linksOf('README.md')).toEqual(expect.arrayContaining(groups));
+});
+
+test('the manual links to no file that the package leaves out', () => {
+  const paths = MANUAL.flatMap(linksOf).map(({ path }) => path);
+  expect(paths.filter((path) => !/^(docs\/|(README|CHANGELOG)\.md$)/.test(path))).toEqual([]);
+});
+
+const IN_README = ['SSRF', 'circuit breaker', 'exponential backoff', 'mTLS', 'FIFO', 'troubleshooting'];
+const word = (term: string) => new RegExp(`\\b${term}\\b`, 'i');
+
+test.each([...IN_README, 'GDPR', 'masking', 'redrive', 'reconcile', 'audit log', 'WAF', 'KMS'])(
+  'a search for "%s" finds a heading outside the reference',
   (term) => {
-    const pattern = new RegExp(`\\b${term}\\b`, 'i');
-    expect(MANUAL.flatMap((page) => headingsOf(read(page)))).toContainEqual(expect.stringMatching(pattern));
-    expect(read('README.md')).toMatch(pattern);
+    const pages = MANUAL.filter((page) => !page.startsWith('docs/reference/'));
+    expect(pages.flatMap((page) => headingsOf(read(page)))).toContainEqual(expect.stringMatching(word(term)));
   },
 );
+
+test.each(IN_README)('a search for "%s" finds the README', (term) => {
+  expect(read('README.md')).toMatch(word(term));
+});

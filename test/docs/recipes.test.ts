@@ -16,7 +16,7 @@ import { addSources } from '../sources/shop';
 import { ok, serviceForTest, startTenant } from '../support/e2e';
 import { exportsOf, typeErrorsOf } from './samples';
 
-const manual = page('recipes');
+const manual = page('recipes') + page('reference/restore');
 const samples = blocksIn(manual, 'ts');
 const recipes = Object.assign({}, ...samples.map(exportsOf));
 

@@ -61,7 +61,7 @@ test('the default is full, and a change keeps the id of all that stays, so it re
 });
 
 test('the manual lists the alarms that it keeps, and counts their metrics', () => {
-  const manual = page('monitoring');
+  const manual = page('reference/monitoring');
   const kept = [...manual.matchAll(/^\| \[(?!Source)(\w+)\].+\| (?!no \|)[^|]+ \|$/gm)].map(([, name]) => name);
   const alarms = written(synthesized('Essential'), 'CloudWatch::Alarm');
   expect(Object.keys(alarms)).toEqual(kept.map((name) => `SenderMonitoring${name}`));

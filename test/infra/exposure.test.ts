@@ -31,7 +31,7 @@ const existing = {
 };
 
 const documented = { exports: {} };
-const [example] = blocksIn(section('deploy', 'Exempt publishing from the 8 KB body rule'), 'ts');
+const [example] = blocksIn(section('reference/waf', 'Exempt publishing from the 8 KB body rule'), 'ts');
 const { code } = transformSync(example, { loader: 'ts', format: 'cjs' });
 new Function('module', 'require', code)(documented, createRequire(import.meta.url));
 
@@ -187,7 +187,7 @@ test('apiThrottle sets both limits on the one stage, and may be typed in several
   for (const apiThrottle of [50, ' 50', '{"rateLimit": 50}', { rateLimit: '50', burstLimit: 50 }]) {
     expect(propsFromContext({ apiThrottle })).toEqual({ apiThrottle: { rateLimit: 50, burstLimit: 50 } });
   }
-  const context = JSON.parse(blocksIn(section('deploy', 'Throttling'), 'json')[0]);
+  const context = JSON.parse(blocksIn(section('going-live', 'Throttling'), 'json')[0]);
   expect(propsFromContext(context)).toEqual(context);
 });
 

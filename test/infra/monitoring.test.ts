@@ -171,7 +171,7 @@ describe('saved queries', () => {
 
   test('the docs name exactly those that exist', () => {
     const titles = resources('Logs::QueryDefinition').map(({ Name }) => Name.split('/').at(-1));
-    for (const title of titles) expect(doc('monitoring')).toContain(`| ${title} |`);
+    for (const title of titles) expect(doc('reference/monitoring')).toContain(`| ${title} |`);
     for (const [, title] of doc('runbook').matchAll(/query "(.+?)"/g)) expect(titles).toContain(title);
   });
 });
@@ -184,7 +184,7 @@ describe('alarms', () => {
     expect(alarms().map(({ name }) => name)).toEqual(sections);
     for (const { name, AlarmDescription } of alarms()) {
       expect(AlarmDescription).toContain(`docs/runbook.md#${name.toLowerCase()} `);
-      expect(doc('monitoring')).toContain(`(runbook.md#${name.toLowerCase()})`);
+      expect(doc('reference/monitoring')).toContain(`(../runbook.md#${name.toLowerCase()})`);
     }
   });
 
@@ -236,8 +236,8 @@ test("an idle stack's standing charges leave room under $8 a month for the sweep
   const polled = resources('Lambda::EventSourceMapping').filter(({ EventSourceArn }) =>
     EventSourceArn.includes(':sqs:'),
   ).length;
-  expect(doc('monitoring')).toContain(`| Dashboard | ${dashboards} |`);
-  expect(doc('monitoring')).toContain(`| Metrics in alarms | ${watched} |`);
-  expect(doc('monitoring')).toContain(`while idle | ${whileIdle.length} |`);
+  expect(doc('reference/monitoring')).toContain(`| Dashboard | ${dashboards} |`);
+  expect(doc('reference/monitoring')).toContain(`| Metrics in alarms | ${watched} |`);
+  expect(doc('reference/monitoring')).toContain(`while idle | ${whileIdle.length} |`);
   expect(3 * dashboards + 0.1 * watched + 0.3 * whileIdle.length + 0.4 * secrets + 0.3 * polled).toBeLessThan(7.75);
 });

@@ -15,13 +15,13 @@ const wordsFor = (service, { appId, endpointId }, msgId = '') => ({
 
 const FOLLOWED = [
   'Wrong events were published',
-  'A portal token',
-  'See what fills the dead-letter queue',
-  'Trace a message',
   'Enable and recover an endpoint',
   'Reconcile',
-  'Resume the deliveries',
+  'A portal token',
   'Rotate the encryption key',
+  'See what fills the dead-letter queue',
+  'Trace a message',
+  'Resume the deliveries',
 ];
 
 test('the tests below and those of restoring follow every event in the runbook', () => {

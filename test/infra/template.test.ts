@@ -141,7 +141,7 @@ describe("AWS's limits", () => {
       expect(mapping.MaximumBatchingWindowInSeconds).toBeUndefined();
     }
     for (const { BatchSize } of queueMappings) expect(BatchSize).toBeLessThanOrEqual(10);
-    // docs/deploy.md gives this sum.
+    // docs/cost.md gives this sum.
     expect(queueMappings.reduce((sum, { ScalingConfig }) => sum + ScalingConfig.MaximumConcurrency, 0)).toBe(442);
   });
 

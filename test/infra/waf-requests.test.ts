@@ -11,7 +11,7 @@ import { ok, serviceForTest, startTenant } from '../support/e2e';
 import { AwsError, startService } from '../support/service';
 import { blocksIn, secretsOf, section } from './manual';
 
-const { webAclArn } = JSON.parse(blocksIn(section('deploy', 'WAF'), 'json')[0]);
+const { webAclArn } = JSON.parse(blocksIn(section('going-live', 'WAF'), 'json')[0]);
 const message = { eventType: 'order.paid', payload: {} };
 const authorization =
   'AWS4-HMAC-SHA256 Credential=AKID/20270301/us-east-1/execute-api/aws4_request, SignedHeaders=host, Signature=0';
