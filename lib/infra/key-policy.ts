@@ -33,7 +33,7 @@ export function allowLogsAndAlarms(scope: Construct, key: IKey): void {
   Annotations.of(scope).addWarningV2(
     'cdk-webhook-sender:kmsKey',
     'kmsKey is imported, so its policy cannot be changed here. Unless it allows CloudWatch Logs the deploy fails, and ' +
-      'unless it allows CloudWatch no alarm is ever sent. See docs/deploy.md#kms-key in cdk-webhook-sender.',
+      'unless it allows CloudWatch no alarm is ever sent. See docs/going-live.md#kms-key in cdk-webhook-sender.',
   );
 }
 
