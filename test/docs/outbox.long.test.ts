@@ -16,16 +16,17 @@ import { AwsError } from '../support/service';
 
 const GUIDE = page('outbox');
 const [schema, writeOrder, alarm, publishAgain, removeAbsent, ...unrun] = blocksIn(GUIDE, 'sql');
-const [[relay], [curl], [python]] = ['js', 'sh', 'python'].map((language) => blocksIn(GUIDE, language));
+const [[relay], [curl]] = ['js', 'sh'].map((language) => blocksIn(GUIDE, language));
+const [python] = blocksIn(page('reference/publishers'), 'python');
 const run = promisify(execFile);
 const eventually = (read) => expect.poll(read, { timeout: 120_000, interval: 100 });
 const bodiesAt = ({ requests }) => requests.map(({ body }) => `${body}`);
 
-/** The customer `acme`, and a front for the API in which `handle` can hold or fail a call. */
+/** The customer `demo`, and a front for the API in which `handle` can hold or fail a call. */
 async function startShop(start = startTenant) {
   const service = await serviceForTest();
-  const acme = await start(service);
-  await ok(service.api('PATCH', acme.app, { uid: 'acme' }));
+  const demo = await start(service);
+  await ok(service.api('PATCH', demo.app, { uid: 'demo' }));
   const { key } = await ok(service.api('POST', '/api-key', { name: 'Relay', scope: 'publish' }));
   const front = { calls: [], handle: (forward, _nth) => forward() };
   const server = createServer(async (request, response) => {
@@ -41,7 +42,7 @@ async function startShop(start = startTenant) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   const env = { PATH: process.env.PATH, API_URL: `http://127.0.0.1:${server.address().port}`, API_KEY: key };
-  return { service, acme, front, env };
+  return { service, demo, front, env };
 }
 
 /** Fails the writes of the message with this `eventId`, until the function that it returns is called. */
@@ -52,7 +53,7 @@ const failWritesOf = (service, eventId) =>
   });
 
 test('every sample is one that a test runs, and the relay is short', () => {
-  expect([unrun, GUIDE.match(/^```\w+/gm).length]).toEqual([[], 8]);
+  expect([unrun, GUIDE.match(/^```\w+/gm).length]).toEqual([[], 7]);
   expect(relay.split('\n').filter(Boolean).length).toBeLessThanOrEqual(40);
 });
 
@@ -92,32 +93,32 @@ describe.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')('the relay', 
   }
 
   test('publishes what is committed, as it was written, also if a later row was committed first', async () => {
-    const { service, acme, postgres, query, startRelay, insert, count, front } = await startOutbox();
+    const { service, demo, postgres, query, startRelay, insert, count, front } = await startOutbox();
     query('CREATE TABLE orders (id int, state text)');
     query(writeOrder.replace('1001-paid', 'undone').replace('COMMIT', 'ROLLBACK'));
     const slow = new pg.Client(postgres.url);
     await slow.connect();
     await slow.query(writeOrder.replace('COMMIT;', ''));
     const exact = '{"z": 12345678901234567890.10,\n "a": [1e400, "é\\u0000"]}';
-    insert(`VALUES ('acme', 'exact', '${exact}', NULL)`);
+    insert(`VALUES ('demo', 'exact', '${exact}', NULL)`);
     query("UPDATE outbox SET tags = '{order:7}', channels = '{eu}'");
-    query(`INSERT INTO outbox (application, event_type, payload) VALUES ('acme', 'a', '[]'), ('acme', 'a', '[]')`);
+    query(`INSERT INTO outbox (application, event_type, payload) VALUES ('demo', 'a', '[]'), ('demo', 'a', '[]')`);
     startRelay();
     await eventually(count).toBe(0);
     await slow.query('COMMIT');
     await slow.end();
     await eventually(() => [front.calls.length, count()]).toEqual([2, 0]);
     await service.settle();
-    expect(bodiesAt(acme).sort()).toEqual(['[]', '[]', '{"order": 1001, "total": 49.90}', exact]);
-    expect(await ok(service.api('GET', '/app/acme/msg/exact'))).toMatchObject({ tags: ['order:7'], channels: ['eu'] });
+    expect(bodiesAt(demo).sort()).toEqual(['[]', '[]', '{"order": 1001, "total": 49.90}', exact]);
+    expect(await ok(service.api('GET', '/app/demo/msg/exact'))).toMatchObject({ tags: ['order:7'], channels: ['eu'] });
   });
 
   test.each(['before', 'after'])(
     'two run at once, one is killed %s its batch is stored, and every event arrives once',
     async (when) => {
-      const { service, acme, front, startRelay, insert, count, pass } = await startOutbox();
+      const { service, demo, front, startRelay, insert, count, pass } = await startOutbox();
       const other = await startTenant(service);
-      insert(`SELECT (ARRAY['acme', '${other.appId}'])[n % 2 + 1], 'e' || n, '[' || n || ']', NULL
+      insert(`SELECT (ARRAY['demo', '${other.appId}'])[n % 2 + 1], 'e' || n, '[' || n || ']', NULL
         FROM generate_series(1, 250) n`);
       let isHeld = false;
       front.handle = async (forward, nth) => {
@@ -138,7 +139,7 @@ describe.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')('the relay', 
       await service.advance(MINUTE);
       const numbers = (tenant) => bodiesAt(tenant).map((body) => JSON.parse(body)[0]);
       const all = series('', 250).map(Number);
-      expect([acme, other].map((tenant) => numbers(tenant).sort((a, b) => a - b))).toEqual(
+      expect([demo, other].map((tenant) => numbers(tenant).sort((a, b) => a - b))).toEqual(
         [0, 1].map((rest) => all.filter((n) => n % 2 === rest)),
       );
       expect(survivor.errors).toBe('');
@@ -147,7 +148,7 @@ describe.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')('the relay', 
 
   test('neither takes nor waits for a row that another is just claiming, and leaves its key alone', async () => {
     const { postgres, startRelay, insert, left } = await startOutbox();
-    insert("VALUES ('acme', 'a1', '{}', 'a'), ('acme', 'a2', '{}', 'a'), ('acme', 'b1', '{}', 'b')");
+    insert("VALUES ('demo', 'a1', '{}', 'a'), ('demo', 'a2', '{}', 'a'), ('demo', 'b1', '{}', 'b')");
     const other = new pg.Client(postgres.url);
     await other.connect();
     onTestFinished(() => other.end());
@@ -164,7 +165,7 @@ describe.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')('the relay', 
       const ROWS = 3000;
       const { query } = startPostgres();
       query(`${schema} INSERT INTO outbox (application, event_type, payload, order_key)
-        SELECT 'acme', 'a', '{}', ${key} FROM generate_series(1, ${ROWS}) n; ANALYZE outbox`);
+        SELECT 'demo', 'a', '{}', ${key} FROM generate_series(1, ${ROWS}) n; ANALYZE outbox`);
       const [{ Plan }] = JSON.parse(
         query(`EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ${/CLAIM = `(.+?)`/s.exec(relay)[1]}`),
       );
@@ -177,17 +178,17 @@ describe.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')('the relay', 
   );
 
   test('keeps the rows that can never be published, and goes on', async () => {
-    const { service, acme, query, startRelay, insert, left, pass, front } = await startOutbox();
+    const { service, demo, query, startRelay, insert, left, pass, front } = await startOutbox();
     const sized = (bytes) => `'["' || repeat('é', ${bytes / 2}) || '"]'`;
-    insert(`VALUES ('absent', 'nobody', '{}', 'k'), ('acme', 'scalar', '1', 'k'), ('acme', 'after', '[0]', 'k'),
-      ('acme', 'huge', ${sized(7_000_000)}, NULL), ('acme', 'big', ${sized(1_100_000)}, NULL),
-      ('acme', 'deep', repeat('[', 3000) || repeat(']', 3000), NULL), ('acme', 'a "b"', '{}', NULL)`);
-    insert(`SELECT 'acme', 'large' || n, ${sized(1_000_000)}, NULL FROM generate_series(1, 5) n`);
+    insert(`VALUES ('absent', 'nobody', '{}', 'k'), ('demo', 'scalar', '1', 'k'), ('demo', 'after', '[0]', 'k'),
+      ('demo', 'huge', ${sized(7_000_000)}, NULL), ('demo', 'big', ${sized(1_100_000)}, NULL),
+      ('demo', 'deep', repeat('[', 3000) || repeat(']', 3000), NULL), ('demo', 'a "b"', '{}', NULL)`);
+    insert(`SELECT 'demo', 'large' || n, ${sized(1_000_000)}, NULL FROM generate_series(1, 5) n`);
     const started = startRelay();
     await eventually(left).toBe('nobody:404 scalar:422 huge:413 big:413 deep:422 a "b":422');
     await eventually(() => query('SELECT count(due_at) FROM outbox')).toBe('0');
     await service.settle();
-    expect([acme.requests.length, started.errors]).toEqual([6, '']);
+    expect([demo.requests.length, started.errors]).toEqual([6, '']);
 
     expect(query(alarm)).toBe('');
     pass(6);
@@ -197,16 +198,16 @@ describe.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')('the relay', 
     query(publishAgain);
     await eventually(left).toBe('nobody:404');
     expect(front.calls.flat().filter((id) => id === 'nobody')).toHaveLength(1);
-    insert("VALUES ('acme', 'last', '{}', NULL)");
+    insert("VALUES ('demo', 'last', '{}', NULL)");
     query(removeAbsent);
     await eventually(left).toBe('');
     await service.settle();
-    expect(acme.requests).toHaveLength(12);
+    expect(demo.requests).toHaveLength(12);
   });
 
   test('loses nothing to a wrong key, a failing API or a restart of the database', async () => {
-    const { service, acme, front, postgres, query, startRelay, insert, left, pass } = await startOutbox();
-    insert("VALUES ('acme', 'e', '{}', NULL)");
+    const { service, demo, front, postgres, query, startRelay, insert, left, pass } = await startOutbox();
+    insert("VALUES ('demo', 'e', '{}', NULL)");
     const wrong = startRelay({ API_KEY: 'wrong' });
     await eventually(() => wrong.errors).toContain('Not published: 401');
     await wrong.kill();
@@ -220,7 +221,7 @@ describe.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')('the relay', 
       pass(2);
       await eventually(() => right.errors).toContain(logged);
     }
-    expect([left(), query(alarm)]).toEqual(['e', '1|acme||']);
+    expect([left(), query(alarm)]).toEqual(['e', '1|demo||']);
     postgres.stop();
     await eventually(() => right.errors).toContain('ENOENT');
     postgres.start();
@@ -228,14 +229,14 @@ describe.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')('the relay', 
     pass(1);
     await eventually(left).toBe('');
     await service.settle();
-    expect(bodiesAt(acme)).toEqual(['{}']);
+    expect(bodiesAt(demo)).toEqual(['{}']);
   });
 
   test('two keep the order of a key through a 429 and a 500, and other keys do not wait', async () => {
-    const { service, acme, startRelay, insert, left, pass } = await startOutbox(startOrdered);
+    const { service, demo, startRelay, insert, left, pass } = await startOutbox(startOrdered);
     const add = (...names) =>
       insert(
-        `VALUES ${names.map((name) => `('acme', '${name}', '${JSON.stringify(named(name).payload)}', '${name[0]}')`)}`,
+        `VALUES ${names.map((name) => `('demo', '${name}', '${JSON.stringify(named(name).payload)}', '${name[0]}')`)}`,
       );
     const unthrottle = service.intercept((call, next) => {
       if (call.input.Key?.sk.S === 'LOG') throw new AwsError('ProvisionedThroughputExceededException', 'Injected');
@@ -254,7 +255,7 @@ describe.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')('the relay', 
     pass(1);
     await eventually(left).toBe('');
     await service.advance(5 * MINUTE);
-    expect([acme.arrived('a'), acme.arrived('b')]).toEqual([series('a', 4), series('b', 10)]);
+    expect([demo.arrived('a'), demo.arrived('b')]).toEqual([series('a', 4), series('b', 10)]);
   });
 });
 
@@ -270,16 +271,16 @@ describe.skipIf(LACKS_PYTHON)('Python', () => {
     (await run(PYTHON, ['-I', '-c', [NO_WAITS, python, more].join('\n')], { env })).stdout;
 
   test('publishes with every digit, and returns what is refused', async () => {
-    const { service, acme, env } = await startShop();
+    const { service, demo, env } = await startShop();
     const more = `big = {**paid, "eventId": "big", "payload": {"n": 2**70, "s": "\\u00e9"}}
 print([(m["application"], r["status"]) for m, r in publish([{**paid, "application": "absent"}, big])])`;
     expect(await runPython(env, more)).toBe("[('absent', 404)]\n");
     await service.settle();
-    expect(bodiesAt(acme).sort()).toEqual(['{"n": 1180591620717411303424, "s": "\\u00e9"}', '{"total": 4990}']);
+    expect(bodiesAt(demo).sort()).toEqual(['{"n": 1180591620717411303424, "s": "\\u00e9"}', '{"total": 4990}']);
   });
 
   test('retries a 503, a failed message and a lost response, and the event arrives once', async () => {
-    const { service, acme, front, env } = await startShop();
+    const { service, demo, front, env } = await startShop();
     const steps = [
       () => ({ status: 503 }),
       (forward) => forward().finally(failWritesOf(service, 'order-1004-paid')),
@@ -289,7 +290,7 @@ print([(m["application"], r["status"]) for m, r in publish([{**paid, "applicatio
     front.handle = (forward, nth) => steps[nth - 1](forward);
     expect([await runPython(env), front.calls.length]).toEqual(['', 4]);
     await service.settle();
-    expect(bodiesAt(acme)).toEqual(['{"total": 4990}']);
+    expect(bodiesAt(demo)).toEqual(['{"total": 4990}']);
   });
 
   test('raises at once for a wrong key, and after five tries in an outage', async () => {

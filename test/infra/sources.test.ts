@@ -360,7 +360,7 @@ test("the manual's steps rename a source whose rule is in another stack, where o
   const [old, both, renamed] = [stacksWith('Old'), stacksWith('Old', 'New'), stacksWith('New')];
   for (const name of Object.keys(old)) expect(broken({ ...old, [name]: renamed[name] })).toHaveLength(2);
 
-  const commands = blocksIn(section('sources', 'Renaming or removing a source'), 'sh').join('\n');
+  const commands = blocksIn(section('reference/sources', 'Renaming or removing a source'), 'sh').join('\n');
   const removal = [...commands.matchAll(/cdk deploy --exclusively (\w+)/g)].map(([, name]) => name.replace('_', '-'));
   const steps = [['SENDER-STACK', both], ['RULE-STACK', both], ...removal.map((name) => [name, renamed])];
   const deployed = { ...old };

@@ -26,10 +26,10 @@ const forJest = (code) =>
     .replace('async (t)', 'async ()')
     .replace('t.after(', 'stops.push(');
 
-/** Type-checks and runs each example of the manual's page, in each runner and module format that it can have. */
+/** Type-checks and runs each example of the manual's pages, in each runner and module format that it can have. */
 export function checkKit(project) {
   install(project, 'vitest', 'jest@29', '@aws-sdk/client-eventbridge');
-  const examples = examplesIn('docs/testing.md');
+  const examples = ['docs/testing.md', 'docs/reference/test-kit.md'].flatMap(examplesIn);
   const ofVitest = examples.filter((code) => code.includes("from 'vitest'"));
   const ofNode = examples.filter((code) => code.includes("from 'node:test'"));
   assert(ofVitest.length > 0 && ofNode.length > 0 && ofVitest.length + ofNode.length === examples.length);

@@ -6,13 +6,13 @@ import { expect, onTestFinished, test } from 'vitest';
 import { POSTGRES, startPostgres } from './postgres';
 import { SECRET, signed } from './webhooks';
 
-const PAGE = readFileSync(join(__dirname, '../../docs/receiving.md'), 'utf8');
+const PAGE = readFileSync(join(__dirname, '../../docs/reference/receivers.md'), 'utf8');
 const codeUnder = (heading) => /```\w+\n(.*?)```/s.exec(PAGE.slice(PAGE.indexOf(`\n${heading}\n`)))[1];
 
 /** Runs the page's code as it is, but on a free port of loopback. */
 async function startDocumentedReceiver(env) {
   const onLoopback = "app.listen(0, '127.0.0.1', function () { console.log(this.address().port); })";
-  const code = codeUnder('### Node').replace('app.listen(3000)', onLoopback);
+  const code = codeUnder('## Node').replace('app.listen(3000)', onLoopback);
   expect(code).toContain(onLoopback);
   const child = spawn(process.execPath, ['--input-type=module', '--eval', code], { cwd: __dirname, env });
   onTestFinished(() => void child.kill());
@@ -37,7 +37,7 @@ test.skipIf(!POSTGRES && process.env.REQUIRE_POSTGRES !== '1')(
   'the Node receiver of the manual drops duplicates and forgeries, and outlives a restart of PostgreSQL',
   async () => {
     const database = startPostgres();
-    database.query(codeUnder('## Without the kit'));
+    database.query(codeUnder('## The inbox'));
     const { post, nextLogLine } = await startDocumentedReceiver({ WEBHOOK_SECRET: SECRET, DATABASE_URL: database.url });
     expect([await post(signed({ id: 'msg_1' })), await post(signed({ id: 'msg_1' }))]).toEqual([202, 202]);
     expect(await post({ ...signed({ id: 'msg_forged' }), body: '{}' })).toBe(401);

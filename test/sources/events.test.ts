@@ -51,7 +51,7 @@ describe('the fields of a message', () => {
   });
 
   test('every type in the manual becomes the name beside it, and letters outside ASCII are not dropped', () => {
-    const page = readFileSync(join(__dirname, '../../docs/sources.md'), 'utf8');
+    const page = readFileSync(join(__dirname, '../../docs/reference/sources.md'), 'utf8');
     const rows = [
       ...page
         .split('### Event types')[1]

@@ -6,7 +6,7 @@ import { transformSync } from 'esbuild';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ok, serviceForTest, startTenant } from '../support/e2e';
 
-const page = readFileSync(join(__dirname, '../../docs/sources.md'), 'utf8');
+const page = readFileSync(join(__dirname, '../../docs/reference/publishers.md'), 'utf8');
 const [, documented] = /```js\n(.+?)```/s.exec(page);
 const SECRET = 'the-secret-of-the-role';
 
