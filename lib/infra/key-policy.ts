@@ -49,6 +49,6 @@ export function allowFeed(scope: Construct, key: IKey, service: string, account:
   Annotations.of(scope).addWarningV2(
     'cdk-webhook-sender:sourceKmsKey',
     `kmsKey is imported, so its policy cannot be changed here. Unless it allows ${service}, every event of this ` +
-      'source is lost. See docs/sources.md#encryption in cdk-webhook-sender.',
+      'source is lost. See docs/reference/sources.md#encryption in cdk-webhook-sender.',
   );
 }
