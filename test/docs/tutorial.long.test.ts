@@ -9,7 +9,7 @@ const TUTORIAL = page('tutorial');
 const { scripts } = JSON.parse(readFileSync(join(__dirname, '../../package.json'), 'utf8'));
 
 /** Each block of the page, and whether the paragraph before it sends the reader to the terminal of `dev`. */
-const [start, ready, ...steps] = [...TUTORIAL.matchAll(/((?:.+\n)+)\n```(\w+)\n([^`]+)\n```/g)].map(
+const [start, ready, ...steps] = [...TUTORIAL.matchAll(/((?:.+\n)*)\n```(\w+)\n([^`]+)\n```/g)].map(
   ([, before, language, text]) => ({ language, text, inDev: before.includes('first terminal') }),
 );
 
