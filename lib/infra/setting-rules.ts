@@ -160,10 +160,6 @@ export const RULES = {
   existingPayloadBucketName: text(/^[a-z\d][a-z\d.-]{1,61}[a-z\d]$/, 'the name of a bucket, without s3:// or arn:'),
   existingEncryptionKeySecretArn: secretArn,
   existingAdminKeySecretArn: secretArn,
-  /**
-   * The name of the stack. Another name deploys a second, separate copy.
-   * @default 'WebhookSender'
-   */
   stackName: text(/^[a-z][a-z\d-]{0,127}$/i, 'a letter followed by at most 127 letters, digits and hyphens'),
 } as const;
 

@@ -101,8 +101,16 @@ export function networkFromProps({ vpc, vpcSubnets }: WebhookSenderProps): Servi
   return vpc && { vpc, vpcSubnets: vpcSubnets ?? { subnetType: SubnetType.PRIVATE_WITH_EGRESS } };
 }
 
+export interface StackSettings {
+  /**
+   * The name of the stack. Another name deploys a second, separate copy.
+   * @default 'WebhookSender'
+   */
+  readonly stackName?: string;
+}
+
 /** Reads the app's context. The CDK's own keys all contain a colon, a slash or a hyphen. */
-export function propsFromContext(context: Record<string, unknown>): WebhookSenderProps & { stackName?: string } {
+export function propsFromContext(context: Record<string, unknown>): WebhookSenderProps & StackSettings {
   const props: Record<string, unknown> = {};
   for (const [key, given] of Object.entries(context)) {
     if (!isSettingKey(key)) {

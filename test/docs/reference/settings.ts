@@ -8,11 +8,13 @@ import { capitalized, code, described, table, withLinks, wrap } from './markdown
 const INFRA = join(__dirname, '../../../lib/infra');
 const read = (file: string) => readFileSync(join(INFRA, file), 'utf8');
 
-const PROPS_SOURCE = readdirSync(INFRA, { recursive: true, encoding: 'utf8' })
-  .filter((file) => basename(file) === 'props.ts')
-  .sort()
-  .map(read)
-  .join('\n');
+const FILES = readdirSync(INFRA, { recursive: true, encoding: 'utf8' }).sort();
+const sourceOf = (name: string) =>
+  FILES.filter((file) => basename(file) === name)
+    .map(read)
+    .join('\n');
+
+const PROPS_SOURCE = sourceOf('props.ts');
 const INTERFACES = interfacesOf(PROPS_SOURCE);
 const OWN = ['WebhookSenderProps', ...INTERFACES.find(({ name }) => name === 'WebhookSenderProps').parents];
 const PROPS = OWN.flatMap((name) => membersOf(PROPS_SOURCE, name));
@@ -27,7 +29,7 @@ const descriptionOf = (member: Partial<Member>, what: string) =>
 
 /** `@default value`, `@default - words`, or both. */
 function defaultText(tag: string): string {
-  const [value, ...words] = tag.split(/(?:^| )- /);
+  const [value, ...words] = tag.replace(/^none$/, '- none').split(/(?:^| )- /);
   return withLinks([value && code(value), words.join(' - ')].filter(Boolean).join(': '));
 }
 
@@ -58,21 +60,30 @@ function allowedBy(key: string): string | undefined {
   }
 }
 
-/** A doc comment on the rule is for a setting that has no prop, or that differs from its prop. */
+/** A setting that has no prop, or differs from it, has a doc comment on its rule or in an interface `...Settings`. */
+const OWN_COMMENTS = [
+  ...membersOf(read('setting-rules.ts'), 'RULES'),
+  ...interfacesOf(sourceOf('settings.ts'))
+    .filter(({ name }) => name.endsWith('Settings'))
+    .flatMap(({ name }) => membersOf(sourceOf('settings.ts'), name)),
+].filter(({ description }) => description);
+
 export const SETTINGS = Object.keys(RULES).map((key) => {
   const prop = PROPS.find((one) => isPropOf(key, one));
-  const rule = membersOf(read('setting-rules.ts'), 'RULES').find(({ name }) => name === key);
-  return { key, prop, description: rule?.description ?? prop?.description, default: rule?.default ?? prop?.default };
+  const own = OWN_COMMENTS.find(({ name }) => name === key);
+  return { key, prop, description: (own ?? prop)?.description, default: own?.default ?? prop?.default };
 });
 
 export function settingSection(setting: (typeof SETTINGS)[number]): string {
   const { key, prop } = setting;
   const description = descriptionOf(setting, `The setting ${key}`);
   const allowed = allowedBy(key);
+  const differs = prop && prop.description !== setting.description;
+  const ofProp = differs ? `. ${descriptionOf(prop, `The prop ${prop.name}`)}` : '';
   const facts = [
     `Default: ${setting.default ? settingDefault(key, setting.default) : 'none'}`,
     allowed && `Allowed: ${allowed}`,
-    prop ? `Prop: ${code(`${prop.name}: ${prop.type}`)}` : 'It has no prop',
+    prop ? `Prop: ${code(`${prop.name}: ${prop.type}`)}${ofProp}` : 'It has no prop',
   ];
   const list = facts.filter(Boolean).map((fact) => wrap(`- ${fact}`, '  '));
   return [`### ${key}`, wrap(description), list.join('\n')].join('\n\n');
