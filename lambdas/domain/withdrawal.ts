@@ -1,4 +1,4 @@
-import { SCRIPT_ERROR, succeeded } from './delivery/attempt';
+import { succeeded, wasSent } from './delivery/attempt';
 import { type Delivery, type DeliveryRef, deliveryRef } from './delivery/state';
 import { possibleRecipients, type Subscriber } from './endpoint/subscription';
 import { LIMITS } from './limits';
@@ -52,13 +52,11 @@ export interface Receipt extends DeliveryRef {
   readonly detail: string;
 }
 
-const NOTHING_SENT: readonly (string | undefined)[] = [SCRIPT_ERROR, 'dns', 'forbidden_address'];
-
 /** A request that failed may still have been acted on, as after a timeout. */
 export function receiptOf(delivery: Delivery): Receipt | undefined {
   const { appId, endpointId, msgId, publishedAt, lastAttempt, state, reason } = delivery;
   const ref = { appId, endpointId, msgId, publishedAt };
-  if (delivery.attempts === 1 && NOTHING_SENT.includes(lastAttempt?.errorCode)) return undefined;
+  if (delivery.attempts === 1 && lastAttempt && wasSent(lastAttempt) === false) return undefined;
   if (lastAttempt) {
     const { at, errorCode, statusCode } = lastAttempt;
     return {

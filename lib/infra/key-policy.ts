@@ -33,7 +33,7 @@ export function allowLogsAndAlarms(scope: Construct, key: IKey): void {
   Annotations.of(scope).addWarningV2(
     'cdk-webhook-sender:kmsKey',
     'kmsKey is imported, so its policy cannot be changed here. Unless it allows CloudWatch Logs the deploy fails, and ' +
-      'unless it allows CloudWatch no alarm is ever sent. See docs/deploy.md#kms-key in cdk-webhook-sender.',
+      'unless it allows CloudWatch no alarm is ever sent. See docs/going-live.md#kms-key in cdk-webhook-sender.',
   );
 }
 
@@ -49,6 +49,6 @@ export function allowFeed(scope: Construct, key: IKey, service: string, account:
   Annotations.of(scope).addWarningV2(
     'cdk-webhook-sender:sourceKmsKey',
     `kmsKey is imported, so its policy cannot be changed here. Unless it allows ${service}, every event of this ` +
-      'source is lost. See docs/sources.md#encryption in cdk-webhook-sender.',
+      'source is lost. See docs/reference/sources.md#encryption in cdk-webhook-sender.',
   );
 }

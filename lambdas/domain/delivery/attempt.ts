@@ -69,10 +69,10 @@ function sentNumber({ nonce }: Attempt): number {
   return Number.parseInt(nonce.slice(0, 4), 36);
 }
 
-/** Of an attempt that does not say, only a response or a script's error tells. */
+/** Of an attempt that does not say, only a response, or an error from before any connection, tells. */
 export function wasSent({ request, errorCode, statusCode }: Attempt): boolean | undefined {
   if (request) return request !== 'none';
-  if (errorCode === SCRIPT_ERROR) return false;
+  if (errorCode === SCRIPT_ERROR || errorCode === 'dns' || errorCode === 'forbidden_address') return false;
   return statusCode > 0 && !errorCode ? true : undefined;
 }
 
