@@ -89,7 +89,7 @@ const TOKEN_CALLS = {
   replay: 'Bulk replays',
   roleCheck: "Saving a destination's `config`",
   restart: 'Enabling, resuming, or setting the URL of a failing endpoint',
-  preview: 'Previews, and saving a script',
+  preview: 'Previews, filter checks, and saving a script',
   edit: "Any other change to an endpoint, a destination, a polling key or the application's settings",
   rotate: 'Rotating a secret',
 };
