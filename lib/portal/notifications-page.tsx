@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 import { LIMITS } from '../../lambdas/domain/limits';
 import { CallError, describeProblems } from './api/errors';
 import type { ApplicationSettings } from './api/shapes';
 import { useAction } from './api/use-action';
+import { useDraft } from './api/use-draft';
 import { REFRESH } from './api/use-load';
 import { useResource } from './api/use-resource';
 import type { Writer } from './api/writer';
@@ -25,7 +26,13 @@ function addressesIn(written: string): string[] {
 function Contacts({ addresses }: { addresses: readonly string[] }): VNode {
   const { app, may } = useSession();
   const path = `${app}/settings/notification-emails`;
-  const [written, setWritten] = useState('');
+  const draft = useDraft({
+    key: path,
+    title: 'Notifications',
+    initial: { written: '' },
+    texts: (value) => ({ 'Email address': value.written }),
+  });
+  const { written } = draft.value;
   const input = useRef<HTMLInputElement>(null);
   const [adding, removing] = [useAction(), useAction()];
   const problems = adding.error instanceof CallError ? adding.error.problems : [];
@@ -35,7 +42,8 @@ function Contacts({ addresses }: { addresses: readonly string[] }): VNode {
     if (added.length === 0) throw new Error('Enter an email address.');
     await writer.send('PATCH', path, { add: added });
     // The field stays open for the next address, so what has been typed since is kept.
-    setWritten((now) => (now.startsWith(written) ? now.slice(written.length).replace(/^[\s,;]+/, '') : now));
+    const now = input.current?.value ?? written;
+    draft.change({ written: now.startsWith(written) ? now.slice(written.length).replace(/^[\s,;]+/, '') : now });
     toast(`Added ${added.join(', ')}`);
   }
 
@@ -89,7 +97,7 @@ function Contacts({ addresses }: { addresses: readonly string[] }): VNode {
                   autocapitalize="none"
                   placeholder="ops@example.com"
                   value={written}
-                  onInput={(event) => setWritten(event.currentTarget.value)}
+                  onInput={(event) => draft.change({ written: event.currentTarget.value })}
                 />
                 <Button kind="primary" submit busy={adding.busy}>
                   Add address

@@ -115,3 +115,22 @@ test('a form that is opened again undoes no later change, and creates nothing tw
   await see('Added the endpoint');
   expect((await get(`${tenant.app}/endpoint`)).data).toHaveLength(2);
 });
+
+test("an email address and a preview's sample are still there after a look at another page", async () => {
+  const tenant = await startTenant(portal.service());
+  const { page, open, press, follow, see, fill } = await portal.visit();
+  for (const [route, label, text] of [
+    [`filter&id=${tenant.endpointId}`, 'Sample payload', '{"amount": 1}'],
+    ['notifications', 'Email address', 'ops@example.com'],
+  ]) {
+    await open(tenant.appId, `page=${route}`);
+    await fill(label, text);
+    await follow('Messages');
+    await see('Your events, and what became of each.');
+    await page.goBack();
+    expect(await typedIn(page, label)).toBe(text);
+  }
+  await press('Add address');
+  await see('Added ops@example.com');
+  expect([await typedIn(page, 'Email address'), await asksBeforeUnload(page)]).toEqual(['', false]);
+});

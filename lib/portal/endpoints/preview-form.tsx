@@ -26,6 +26,9 @@ function optionOf({ id, eventType, eventId, timestamp }: Message): [string, stri
   return [id, `${eventType} · ${formatTime(timestamp, 'second')} · ${eventId ?? id}`];
 }
 
+/** By endpoint. A sample is never saved, so it outlives its form without being a draft that the browser asks about. */
+const samples = new Map<string, string>();
+
 interface PreviewFormProps {
   readonly path: string;
   /** What is being edited. A result is shown only while it stays the same. */
@@ -40,7 +43,8 @@ export function PreviewForm({ path, draft, fields, asksEventType, children }: Pr
   const { client, app } = useSession();
   const recent = useResource<Page<Message>>(`${app}/msg?limit=${PAGE_ITEMS}&with_content=false`).value?.data ?? [];
   const [msgId, setMsgId] = useState('');
-  const [sample, setSample] = useState('');
+  const [sample, setSample] = useState(samples.get(path) ?? '');
+  samples.set(path, sample);
   const [eventType, setEventType] = useState('');
   const [result, setResult] = useState<{ inputs: string; preview?: Preview }>();
   const action = useAction();
