@@ -1,3 +1,5 @@
+import type { SourceProps } from '../sources/props';
+
 /** Settings that name a team's existing resources by ARN or id, where a stack in TypeScript would pass constructs. */
 export interface ResourceSettings {
   /**
@@ -45,22 +47,16 @@ export interface DomainSetting {
 /** In the JSON of EventBridge or SNS. */
 export type Pattern = Readonly<Record<string, unknown>>;
 
-export interface SourceSetting {
+/** The props that take a construct, or one of the CDK's filters. */
+type InCode = 'rule' | 'queue' | 'topic' | 'table' | 'filterPolicy' | 'filterPolicyWithMessageBody';
+
+export interface SourceSetting extends Omit<SourceProps, InCode> {
   readonly queue?: string;
   readonly topic?: string;
   readonly table?: string;
   readonly bus?: string;
   readonly eventPattern?: Pattern;
   readonly encryptionKey?: string;
-  readonly application: string | { readonly value: string };
-  readonly eventType?: string | { readonly value: string };
-  readonly eventId?: string;
-  readonly channels?: string;
-  readonly tags?: string;
-  readonly payload?: string;
-  readonly onUnknownApplication?: 'dead-letter' | 'drop';
-  readonly filter?: Pattern;
   readonly filterPolicy?: Pattern;
   readonly filterPolicyWithMessageBody?: Pattern;
-  readonly rawMessageDelivery?: boolean;
 }
