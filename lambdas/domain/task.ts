@@ -53,6 +53,8 @@ export interface TaskProgress {
   readonly historyExpiresAt?: number;
   /** Present once the page has had to run again. `late` counts its tries after `PATIENCE_MS`. */
   readonly retries?: { readonly since: number; readonly late: number };
+  /** How often its pages are halved. A page is all or nothing, so while calls fail only a small one gets through. */
+  readonly halvings?: number;
   readonly examined: number;
   /** Deliveries replayed or resumed, or messages erased or withdrawn. */
   readonly affected: number;
@@ -93,6 +95,7 @@ const START_AFTER_MS = 2 * SECOND;
 /** A page may fail for this long, as in an outage of AWS, and then this many times more. */
 const PATIENCE_MS = 3 * HOUR;
 const LATE_TRIES = 4;
+const MOST_HALVINGS = 8;
 const GOALS: Partial<Record<TaskWork['type'], string>> = {
   'application.erase': 'erased',
   'application.erase_content': 'erased',
@@ -109,13 +112,19 @@ export function appIdOf({ work }: Task): string | undefined {
   return 'appId' in work ? work.appId : undefined;
 }
 
+/** A page that runs again is a quarter of the size, and each page that gets through doubles the next. */
+export function pageSize({ halvings = 0 }: Task, usual: number): number {
+  return Math.ceil(usual / 2 ** halvings);
+}
+
 export function afterPage(task: Task, page: PageResult, now: number): Task {
   const { examined, affected, error, more } = page;
   const failed = [...(task.failedEndpoints ?? []), ...(page.failedEndpoints ?? [])];
-  const { id, work, createdAt, wakeAt = 0 } = task;
+  const { id, work, createdAt, wakeAt = 0, halvings = 0 } = task;
   return {
     ...{ id, work, createdAt, error, ...more },
     status: more ? 'running' : error ? 'failed' : 'finished',
+    halvings: more && halvings > 1 ? halvings - 1 : undefined,
     examined: task.examined + examined,
     affected: task.affected + affected,
     failedEndpoints: failed.length > 0 ? failed.slice(0, NAMED_ENDPOINTS + 1) : undefined,
@@ -143,8 +152,9 @@ export function isStuck({ retries }: Task): boolean {
  * Takes in that the page is about to run again. Only tries that start are counted, so the receives that Lambda throttles
  * and the time in which the table is down fail no task. One that nobody can start again says that it is stuck, and goes on.
  */
-export function noteRetry(task: Task, now: number): Task {
-  const { retries } = task;
+export function noteRetry(before: Task, now: number): Task {
+  const { retries, halvings = 0 } = before;
+  const task = halvings < MOST_HALVINGS ? { ...before, halvings: Math.min(MOST_HALVINGS, halvings + 2) } : before;
   if (!retries) return { ...task, retries: { since: now, late: 0 } };
   if (now < retries.since + PATIENCE_MS || isStuck(task)) return task;
   const counted = { ...task, retries: { ...retries, late: retries.late + 1 } };

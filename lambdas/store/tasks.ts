@@ -82,6 +82,7 @@ export const TASKS: DocumentKind<Task> = {
     erasesResponses: 'erasesResponses',
     historyExpiresAt: 'historyExpiresAt',
     retries: { name: 'retries', codec: objectOf({ since: 'since', late: 'late' }) },
+    halvings: 'halvings',
     examined: 'examined',
     affected: 'affected',
     failedEndpoints: { name: 'failedEndpoints', codec: arrayOf(FAILED_ENDPOINT) },

@@ -1,5 +1,5 @@
 import type { Message } from '../domain/message';
-import type { PageResult, Task, TaskWork } from '../domain/task';
+import { type PageResult, pageSize, type Task, type TaskWork } from '../domain/task';
 import { MINUTE } from '../domain/time';
 import { chunks, forEachConcurrently } from '../runtime/concurrency';
 import type { Store } from '../store/core/store';
@@ -23,7 +23,11 @@ export async function eraseContentPage(
   deadline: number,
 ): Promise<PageResult> {
   const { work, cursor } = task;
-  const { items, next } = await scanMessages(store, work.appId, { ...work, after: cursor, limit: PAGE });
+  const { items, next } = await scanMessages(store, work.appId, {
+    ...work,
+    after: cursor,
+    limit: pageSize(task, PAGE),
+  });
   // An index entry may lead to a newer message that has taken over an expired one's id.
   const wanted = items.filter(
     ({ publishedAt, tags }) => publishedAt <= work.until && (work.tag === undefined || tags?.includes(work.tag)),

@@ -1,7 +1,7 @@
 import { isPolled } from '../domain/endpoint/endpoint';
 import { tombstone } from '../domain/endpoint/health/mode';
 import type { Message } from '../domain/message';
-import type { PageResult, Task, TaskWork } from '../domain/task';
+import { type PageResult, pageSize, type Task, type TaskWork } from '../domain/task';
 import { DAY, MINUTE } from '../domain/time';
 import { forEachConcurrently } from '../runtime/concurrency';
 import { removePollers } from '../store/consumers';
@@ -46,7 +46,7 @@ export async function erasePage(
     since: 0,
     until: settledAt + DAY,
     after: cursor,
-    limit: PAGE,
+    limit: pageSize(task, PAGE),
   });
   let erased = 0;
   const erase = async (message: Message): Promise<void> => {

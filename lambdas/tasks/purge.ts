@@ -1,4 +1,4 @@
-import type { PageResult, Task, TaskWork } from '../domain/task';
+import { type PageResult, pageSize, type Task, type TaskWork } from '../domain/task';
 import { forEachConcurrently } from '../runtime/concurrency';
 import type { Store } from '../store/core/store';
 import { erasePayload, scanMessages } from '../store/messages';
@@ -10,9 +10,14 @@ const PAGE = 200;
 export async function purgePage(
   store: Store,
   payloads: Payloads,
-  { work, cursor }: Task<Extract<TaskWork, { type: 'application.purge_content' }>>,
+  task: Task<Extract<TaskWork, { type: 'application.purge_content' }>>,
 ): Promise<PageResult> {
-  const { items, next } = await scanMessages(store, work.appId, { ...work, after: cursor, limit: PAGE });
+  const { work, cursor } = task;
+  const { items, next } = await scanMessages(store, work.appId, {
+    ...work,
+    after: cursor,
+    limit: pageSize(task, PAGE),
+  });
   // An index entry may lead to a newer message that has taken over an expired one's id.
   const wanted = items.filter(({ publishedAt }) => publishedAt <= work.until);
   await forEachConcurrently(wanted, (message) => erasePayload(store, payloads, message));

@@ -4,7 +4,7 @@ import { withLines } from '../domain/endpoint/health/health';
 import { requestReview } from '../domain/endpoint/health/stuck';
 import { possibleRecipients } from '../domain/endpoint/subscription';
 import type { Message } from '../domain/message';
-import type { PageResult, Task, TaskWork } from '../domain/task';
+import { type PageResult, pageSize, type Task, type TaskWork } from '../domain/task';
 import { forEachConcurrently } from '../runtime/concurrency';
 import { nextApplicationId } from '../store/applications';
 import type { Store } from '../store/core/store';
@@ -37,7 +37,7 @@ async function findMissing(
   taken: readonly Endpoint[],
 ): Promise<Findings> {
   const endpoints = taken.filter((endpoint) => !isPolled(endpoint));
-  const limit = Math.ceil(PAGE / Math.max(1, endpoints.length));
+  const limit = Math.ceil(pageSize(task, PAGE) / Math.max(1, endpoints.length));
   const scanned = await scanMessages(store, appId, { ...task.work, after: task.cursor, limit });
   const logged = await logForPollers(store, appId, taken.filter(isPolled), scanned.items);
   // With a position in the log, a message belongs to the readers of ordered endpoints too.

@@ -3,7 +3,7 @@ import type { Endpoint } from '../domain/endpoint/endpoint';
 import { passesFilter, possibleRecipients } from '../domain/endpoint/subscription';
 import type { Message } from '../domain/message';
 import { isOrdered, isUnread } from '../domain/ordering/settings';
-import type { ReplayTask } from '../domain/task';
+import { pageSize, type ReplayTask } from '../domain/task';
 import { MINUTE, NEVER } from '../domain/time';
 import { readLog } from '../ordering/read-log';
 import type { Page } from '../store/core/shards';
@@ -95,7 +95,8 @@ async function candidatesOf(
 async function scanLog(subject: ReplaySubject, cursor: number, end: number): Promise<ReplayScan> {
   const { store, task } = subject;
   const { appId, since, until } = task.work;
-  const page = await readLog(store, appId, cursor || (await seekLog(store, appId, since - LOG_SLACK_MS)), PAGE);
+  const from = cursor || (await seekLog(store, appId, since - LOG_SLACK_MS));
+  const page = await readLog(store, appId, from, pageSize(task, PAGE));
   const items = page.items
     .flatMap(({ sequence, message }) => (message && sequence < end ? message : []))
     .filter(({ publishedAt }) => since <= publishedAt && publishedAt <= until);
@@ -112,7 +113,7 @@ async function scanLog(subject: ReplaySubject, cursor: number, end: number): Pro
 async function scanIndex(subject: ReplaySubject, after: string | undefined): Promise<ReplayScan> {
   const { store, endpoint } = subject;
   const { id, work } = subject.task;
-  const scan = { ...work, after, limit: PAGE };
+  const scan = { ...work, after, limit: pageSize(subject.task, PAGE) };
   if (work.type !== 'endpoint.recover') {
     return candidatesOf(subject, await scanMessages(store, endpoint.appId, scan), scanPosition);
   }

@@ -1,5 +1,5 @@
 import { TICK_MS } from '../domain/endpoint/health/backlog';
-import type { PageResult, Task, TaskWork } from '../domain/task';
+import { type PageResult, pageSize, type Task, type TaskWork } from '../domain/task';
 import { MINUTE, SECOND } from '../domain/time';
 import { readPaused } from '../store/backlog';
 import type { Store } from '../store/core/store';
@@ -15,13 +15,14 @@ const WATCH_MS = 15 * MINUTE;
  */
 export async function resumePage(
   store: Store,
-  { work, createdAt }: Task<Extract<TaskWork, { type: 'pause.resume' }>>,
+  task: Task<Extract<TaskWork, { type: 'pause.resume' }>>,
 ): Promise<PageResult> {
+  const { work, createdAt } = task;
   const now = Date.now();
   const { active } = await getPauses(store);
   let isEmpty = true;
   for (const pauseId of work.pauseIds.filter((ended) => !active.some(({ id }) => id === ended))) {
-    const page = await readPaused(store, pauseId, PAGE);
+    const page = await readPaused(store, pauseId, pageSize(task, PAGE));
     const count = page.deliveries.length;
     await unpause(store, page.deliveries);
     if (count > 0) return { examined: count, affected: count, more: {} };

@@ -1,4 +1,4 @@
-import type { PageResult, Task } from '../domain/task';
+import { type PageResult, pageSize, type Task } from '../domain/task';
 import { DAY } from '../domain/time';
 import { dayOf, usageIn } from '../domain/usage/hours';
 import type { Store } from '../store/core/store';
@@ -24,8 +24,9 @@ export async function usageReportPage(store: Store, task: Task, deadline: number
     more: { cursor: JSON.stringify(REPORT_CURSOR.encode({ afterAppId, current })) },
   });
 
+  const limit = pageSize(task, PAGE);
   const appIds =
-    report.appIds?.filter((id) => id > (afterAppId ?? '')) ?? (await readIdsWithErased(store, afterAppId, PAGE));
+    report.appIds?.filter((id) => id > (afterAppId ?? '')) ?? (await readIdsWithErased(store, afterAppId, limit));
   for (const appId of appIds) {
     const resumed = cursor.current?.appId === appId ? cursor.current : undefined;
     const days = [...(resumed?.days ?? [])];
@@ -49,5 +50,5 @@ export async function usageReportPage(store: Store, task: Task, deadline: number
     afterAppId = appId;
     if (Date.now() >= deadline) return stop();
   }
-  return report.appIds || appIds.length < PAGE ? counts : stop();
+  return report.appIds || appIds.length < limit ? counts : stop();
 }

@@ -3,7 +3,7 @@ import { isPolled } from '../domain/endpoint/endpoint';
 import type { Subscriber } from '../domain/endpoint/subscription';
 import type { Message } from '../domain/message';
 import { coversApplication } from '../domain/pause';
-import type { PageResult, Task } from '../domain/task';
+import { type PageResult, pageSize, type Task } from '../domain/task';
 import {
   BETWEEN_ROUNDS_MS,
   pollerReceipts,
@@ -119,7 +119,7 @@ async function opening({ store, task }: Run, progress: WithdrawalProgress): Prom
 async function runBatch(run: Run, before: WithdrawalProgress): Promise<WithdrawalProgress> {
   const progress = await opening(run, before);
   const cursors = Object.entries(progress.open);
-  const limit = Math.ceil(BATCH / cursors.length);
+  const limit = Math.ceil(pageSize(run.task, BATCH) / cursors.length);
   const pages = await Promise.all(cursors.map(async ([id, after]) => ({ id, ...(await scan(run, id, after, limit)) })));
   const read = pages.flatMap(({ items }) => items);
   const selected = read.filter((message) => selects(run.task.work, message));
@@ -140,7 +140,8 @@ export async function withdrawPage(store: Store, task: Task<WithdrawalWork>, dea
   const pollersOf = memoized((appId) => readPollers(store, appId));
   const run: Run = { store, task, deadline, pollersOf, examined: 0, affected: 0, isUnsettled: progress.isUnsettled };
   const isOver = (): boolean => progress.hasOpenedAll === true && Object.keys(progress.open).length === 0;
-  for (let batches = 0; batches < BATCHES_PER_PAGE && Date.now() < deadline && !isOver(); batches++) {
+  const most = task.halvings ? 1 : BATCHES_PER_PAGE;
+  for (let batches = 0; batches < most && Date.now() < deadline && !isOver(); batches++) {
     progress = await runBatch(run, progress);
   }
 

@@ -192,6 +192,13 @@ export const RULES: readonly Rule[] = [
     title: 'a reader whose workers never last a whole page gets through in smaller ones',
   },
   {
+    file: 'lambdas/domain/task.ts',
+    rule: 'usual / 2 ** halvings',
+    replacement: 'usual',
+    test: 'test/faults/shrinking-pages.long.test.ts',
+    title: 'a withdrawal whose workers never last a whole page gets through in smaller ones',
+  },
+  {
     file: 'lambdas/domain/ordering/reader.ts',
     rule: 'wakeAt: wakeAt ?? until',
     replacement: 'wakeAt: undefined',

@@ -254,7 +254,8 @@ export function check(evidence: Evidence) {
       if (pair.requests.filter(isAccepted).length > 1) figures.repeated++;
     }
   }
-  if (service.queue('fault').peek().length > 0) violations.push('fault: the fault queue is not empty');
+  for (const { body } of service.queue('fault').peek())
+    violations.push(`fault: the fault queue has ${body.slice(0, 200)}`);
   if (!faults && service.logs.some(({ level }) => level === 'ERROR')) violations.push('fault: an error was logged');
   return { violations, figures };
 }
