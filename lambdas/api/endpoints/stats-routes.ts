@@ -167,7 +167,7 @@ export const STATS_OPERATIONS = [
     method: 'GET',
     path: '/app/{app_id}/endpoint/{endpoint_id}/stats/delivery-time',
     access: 'read',
-    takes: 'push',
+    takes: 'any',
     response: z.object({
       since: described(z.nullable(timeOut), 'When the oldest of them was published.'),
       delivered: described(z.int(), 'Those that the times are of. A time includes retries and pauses.'),

@@ -17,7 +17,8 @@ test('passes every check that applies to dev, side by side, and leaves nothing b
     0,
     ['sender', 'sandbox', 'alarms', 'concurrency', 'script', 'log-metrics', 'stream-metric'],
   ]);
-  expect(named('ok')).toHaveLength(CHECK_NAMES.length);
+  const applying = CHECK_NAMES.filter((name) => !named('skipped').includes(name));
+  expect(named('ok').sort()).toEqual(['delivery', 'contacts', 'version', ...applying, 'clean-up'].sort());
   expect(detail('long-wait')).toMatch(/due after 16 min, timed by the sweeper and SQS, came \d+ ms late/);
   expect(service.logs.filter(({ event, timers }) => event === 'sweep' && timers > 0)).toHaveLength(1);
   expect(service.now() - startedAt).toBeLessThan(20 * MINUTE);
