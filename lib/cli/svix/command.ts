@@ -1,3 +1,4 @@
+import type { Settings } from '../../../lambdas/domain/settings';
 import { forEachConcurrently } from '../../../lambdas/runtime/concurrency';
 import { baseUrl, readKey } from '../deployment/api';
 import { LANES, Move } from '../importing/move';
@@ -49,11 +50,11 @@ export default command({
     if (from === api.url) throw new UsageError("--from is this deployment's own API. Give Svix's.");
     const source = new Source(from, readKey(key, 'SVIX_AUTH_TOKEN'), host, terminal);
     // A wrong URL or key for this side fails here at once, without the long retries of the copy.
-    await api.get('/app?limit=1');
+    const { settings: stack } = await api.get<{ settings: Settings }>('/service');
     terminal.note(`Reading Svix at ${from}.`);
 
     const report = new SvixReport(isDryRun);
-    const move = Object.assign(new Move(api.patient(), report, terminal), { source, report });
+    const move = Object.assign(new Move(api.patient(), report, terminal), { source, report, stack });
     return move.run(() => copyAccount(move));
   },
 });

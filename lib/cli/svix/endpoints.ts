@@ -1,5 +1,4 @@
 import { parseEndpointUrl } from '../../../lambdas/domain/endpoint/url';
-import { DEFAULT_SETTINGS } from '../../../lambdas/domain/settings';
 import { path } from '../deployment/api';
 import { type Endpoint, readExisting } from '../importing/existing';
 import { carryOut } from '../importing/plan';
@@ -12,11 +11,11 @@ import type { SvixMove } from './svix-move';
 import { planScript } from './transformation';
 import { chooseUid } from './uids';
 
-/** The API does not tell its `allowHttp` and `allowedNetworks`, so a dry run can apply only the defaults. */
-function foreseeRefusal({ report }: SvixMove, place: Place, url: string): void {
-  const parsed = parseEndpointUrl(url, DEFAULT_SETTINGS);
+/** A real run hears this from the API. */
+function foreseeRefusal({ report, stack }: SvixMove, place: Place, url: string): void {
+  const parsed = parseEndpointUrl(url, stack);
   if (report.isDryRun && 'problem' in parsed) {
-    report.add(place, { code: 'refused', detail: `With the default settings, url ${parsed.problem}.` });
+    report.add(place, { code: 'refused', detail: `url ${parsed.problem}.` });
   }
 }
 

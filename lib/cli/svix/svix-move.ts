@@ -1,3 +1,4 @@
+import type { Settings } from '../../../lambdas/domain/settings';
 import type { Move } from '../importing/move';
 import { Report } from '../importing/report';
 import { count } from '../shell/format';
@@ -21,4 +22,4 @@ export class SvixReport extends Report {
   }
 }
 
-export type SvixMove = Move & { readonly source: Source; readonly report: SvixReport };
+export type SvixMove = Move & { readonly source: Source; readonly report: SvixReport; readonly stack: Settings };

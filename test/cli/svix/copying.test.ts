@@ -136,6 +136,13 @@ test('a dry run finds the same problems, and writes nothing', async () => {
   expect([code, report.dryRun, report.keptDisabled, writes]).toEqual([3, true, 5, []]);
 });
 
+test("a dry run judges a URL by the stack's own settings", async () => {
+  const { svix, run } = await prepare();
+  svix.addEndpoint(svix.addApp({ uid: 'local' }), { url: 'http://127.0.0.1:3000/hook' });
+  const { code, report } = await run(['--dry-run', '--json']);
+  expect([code, report.problems]).toEqual([0, []]);
+});
+
 test("Svix's ids and uids reach no other object on either side, and its text stays text", async () => {
   const { svix, run } = await prepare();
   const reserved = svix.addApp({ uid: 'operator' });

@@ -1,7 +1,8 @@
-import { Readable, Writable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { afterAll, expect } from 'vitest';
 import { main } from '../../../lib/cli/main';
 import { startService } from '../../support/service';
+import { captureOutput } from '../output';
 import { serve } from './loopback';
 import { SVIX_KEY, startMockSvix } from './mock-svix';
 
@@ -36,19 +37,12 @@ export async function startImports(settings = {}) {
       // Whatever the test or the command does next happens later than what was done before.
       await service.advance(1000);
       const seen = proxy.requests.length;
-      const output = { out: '', err: '' };
-      const sink = (name: string) =>
-        new Writable({
-          write(part, _, done) {
-            output[name] += part;
-            done();
-          },
-        });
+      const { output, stdout, stderr } = captureOutput();
       const waits: number[] = [];
       const code = await main(['import-svix', '--from', from, ...flags], {
         stdin: Readable.from([]),
-        stdout: sink('out'),
-        stderr: Object.assign(sink('err'), { isTTY: flags.length === 0 }),
+        stdout,
+        stderr: Object.assign(stderr, { isTTY: flags.length === 0 }),
         env: { WEBHOOK_SENDER_URL: proxy.url, WEBHOOK_SENDER_KEY: service.apiKey, SVIX_AUTH_TOKEN: SVIX_KEY, ...env },
         cwd: __dirname,
         signal,
