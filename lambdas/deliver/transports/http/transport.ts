@@ -3,7 +3,7 @@ import { addressOf, fullUrl } from '../../../domain/endpoint/target';
 import { LIMITS } from '../../../domain/limits';
 import type { Outbound, Sent, Transport } from '../transport';
 import { createHttpClient } from './client';
-import type { OAuth2Sender } from './oauth2/sender';
+import { createOAuth2Sender, type OAuth2Sender } from './oauth2/sender';
 import type { TokenStorage } from './oauth2/token-row';
 import { type Bearer, buildRequest } from './request';
 import { directivesOf, excerpt, keptOf } from './response';
@@ -11,7 +11,7 @@ import { directivesOf, excerpt, keptOf } from './response';
 export function createHttpTransport(storage: TokenStorage): Transport {
   const { allowedNetworks } = storage.store.settings;
   const client = createHttpClient({ allowedNetworks });
-  let oauth2Sender: Promise<OAuth2Sender> | undefined;
+  let oauth2Sender: OAuth2Sender | undefined;
 
   async function post(outbound: Outbound, bearer?: Bearer): Promise<Sent> {
     const { endpoint, secrets, method, shownPath, body, timeoutMs, atMostOnce } = outbound;
@@ -40,10 +40,8 @@ export function createHttpTransport(storage: TokenStorage): Transport {
     async send(outbound) {
       const { endpoint, secrets } = outbound;
       if (!secrets.oauth2) return post(outbound);
-      oauth2Sender ??= import('./oauth2/sender').then(({ createOAuth2Sender }) =>
-        createOAuth2Sender(client, storage, post),
-      );
-      return (await oauth2Sender)(outbound, secrets.oauth2, fullUrl(endpoint.target, secrets));
+      oauth2Sender ??= createOAuth2Sender(client, storage, post);
+      return oauth2Sender(outbound, secrets.oauth2, fullUrl(endpoint.target, secrets));
     },
   };
 }
