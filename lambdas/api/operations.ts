@@ -18,6 +18,7 @@ import { TRANSFORMATION_OPERATIONS } from './endpoints/transformation-routes';
 import { EVENT_TYPE_OPERATIONS } from './event-types/routes';
 import { openApiDocument } from './http/openapi';
 import { type Operation, operation } from './http/operation';
+import { HEALTH_PATHS } from './http/paths';
 import { ATTEMPT_OPERATIONS } from './messages/attempt-routes';
 import { BATCH_OPERATIONS } from './messages/batch-routes';
 import { ERASURE_OPERATIONS } from './messages/erasure-routes';
@@ -33,12 +34,9 @@ import { TASK_OPERATIONS } from './tasks/routes';
 import { TEST_RECEIVER_OPERATION } from './test-receiver/route';
 import { USAGE_OPERATIONS } from './usage/routes';
 
-/** The only paths under `/api/v1` that respond without a key. */
-export const HEALTH_PATHS = ['/health', '/health/ping'];
-
 const anyObject = z.record(z.string(), z.unknown());
 
-/** The router tries them in order, so publishing comes first. */
+/** The router tries them in order. It loads this file only for a request that does not publish. */
 const DECLARED = [
   ...PUBLISH_OPERATIONS,
   ...BATCH_OPERATIONS,

@@ -4,14 +4,31 @@ import type { Reply } from '../store/idempotency-records';
 import { authenticate } from './auth/authenticate';
 import { requireCloudFront } from './auth/cloudfront';
 import { ApiError, asApiError } from './http/errors';
-import type { ApiRequest } from './http/operation';
-import { matchPath, pathRefusal, routedPath, withoutAlias } from './http/paths';
+import type { ApiRequest, Operation } from './http/operation';
+import { HEALTH_PATHS, matchPath, pathRefusal, routedPath, withoutAlias } from './http/paths';
 import { serve } from './http/pipeline';
 import type { Services } from './http/services';
-import { HEALTH_PATHS, OPERATIONS } from './operations';
+import { BATCH_OPERATIONS } from './messages/batch-routes';
+import { PUBLISH_OPERATIONS } from './messages/publish-routes';
 import { PORTAL, serveAsset } from './portal/assets';
 
-const ROUTES = OPERATIONS.map((operation) => ({ operation, template: `/api/v1${operation.path}`.split('/') }));
+interface Route {
+  readonly operation: Operation;
+  readonly template: string[];
+}
+
+function routesOf(operations: readonly Operation[]): Route[] {
+  return operations.map((operation) => ({ operation, template: `/api/v1${operation.path}`.split('/') }));
+}
+
+const PUBLISHING = routesOf([...PUBLISH_OPERATIONS, ...BATCH_OPERATIONS]);
+let everyRoute: Promise<Route[]> | undefined;
+
+/** Building the other operations' schemas would be a quarter of a cold start, which a publish need not wait for. */
+function allRoutes(): Promise<Route[]> {
+  everyRoute ??= import('./operations').then(({ OPERATIONS }) => routesOf(OPERATIONS));
+  return everyRoute;
+}
 
 const HEADERS = {
   'content-type': 'application/json',
@@ -29,10 +46,10 @@ function refuse({ status, code, detail, headers, fields }: ApiError): Response {
   return respond({ status, text: JSON.stringify({ code, detail, ...fields }) }, { ...headers, ...challenge });
 }
 
-function unsupported({ method, path }: ApiRequest): Response {
+async function unsupported({ method, path }: ApiRequest): Promise<Response> {
   const call = `${method} ${path.slice(0, 1024)}`;
   const segments = path.split('/');
-  const others = ROUTES.filter(({ template }) => matchPath(template, segments));
+  const others = (await allRoutes()).filter(({ template }) => matchPath(template, segments));
   const allow = [...new Set(others.map(({ operation }) => operation.method))].join(', ');
   if (allow)
     return refuse(new ApiError(405, 'method_not_allowed', `${call} is not supported; use ${allow}`, { allow }));
@@ -43,9 +60,11 @@ function unsupported({ method, path }: ApiRequest): Response {
 async function serveRoute(services: Services, request: ApiRequest): Promise<Response | undefined> {
   const method = request.method === 'HEAD' ? 'GET' : request.method;
   const segments = request.path.split('/');
-  for (const { operation, template } of ROUTES) {
-    const params = operation.method === method && matchPath(template, segments);
-    if (params) return respond(await serve(services, operation, request, params));
+  for (const routes of [() => PUBLISHING, allRoutes]) {
+    for (const { operation, template } of await routes()) {
+      const params = operation.method === method && matchPath(template, segments);
+      if (params) return respond(await serve(services, operation, request, params));
+    }
   }
   if (method !== 'GET') return undefined;
   if (HEALTH_PATHS.some((path) => request.path === `/api/v1${path}`)) return respond({ status: 204 });
@@ -74,7 +93,7 @@ export async function route(services: Services, received: ApiRequest): Promise<R
     const response = refusal ? undefined : await serveRoute(services, request);
     if (response) return response;
     await authenticate(services, request, false);
-    return refusal ? refuse(refusal) : unsupported(request);
+    return refusal ? refuse(refusal) : await unsupported(request);
   } catch (error) {
     return refuse(asApiError(error, request.id));
   }

@@ -36,3 +36,6 @@ export function pathRefusal(method: string, written: string): ApiError | undefin
   }
   return undefined;
 }
+
+/** The only paths under `/api/v1` that respond without a key. */
+export const HEALTH_PATHS = ['/health', '/health/ping'];
