@@ -8,6 +8,9 @@ import { expectReturn, startVisit } from './visits';
  */
 export type Route = Readonly<Record<string, string | undefined>>;
 
+/** What an id, a uid or an event type looks like. Only such text may become part of an API path. */
+export const NAME = /^(?!\.+$)[\w.:@+=-]+$/;
+
 function parseRoute(text: string): Route {
   return Object.fromEntries(new URLSearchParams(text));
 }

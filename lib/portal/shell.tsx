@@ -12,6 +12,7 @@ import { EventTypePage } from './event-types/event-type-page';
 import { MessagePage } from './messages/message-page';
 import { MessagesPage } from './messages/messages-page';
 import { NotificationsPage } from './notifications-page';
+import { NAME } from './route';
 import { type Session, useSession } from './session';
 import { Badge } from './ui/badge';
 import { Frame } from './ui/frame';
@@ -27,8 +28,8 @@ type Section = keyof typeof SECTIONS;
 
 function pageAt({ route, may, features }: Session): [Section, VNode] {
   const { page } = route;
-  // It becomes part of a path. A link may name an endpoint by its uid, and a message by its eventId.
-  const id = /^(?!\.+$)[\w.:@+=-]+$/.test(route.id ?? '') ? route.id : undefined;
+  // A link may name an endpoint by its uid, and a message by its eventId.
+  const id = NAME.test(route.id ?? '') ? route.id : undefined;
   if (page === 'new-endpoint' && may.configure) return ['endpoints', <NewEndpointPage />];
   if (page === 'edit-endpoint' && id && may.configure) return ['endpoints', <EditEndpointPage id={id} />];
   if (may.configure && features.awsDestinations) {

@@ -2,7 +2,7 @@ import { LIMITS } from '../../../lambdas/domain/limits';
 import { isMissing } from '../api/errors';
 import type { Message, Page } from '../api/shapes';
 import { PAGE_ITEMS } from '../api/use-pages';
-import { queryString } from '../route';
+import { NAME, queryString } from '../route';
 import type { Session } from '../session';
 import { STATUSES, statusNamed } from './states';
 
@@ -32,7 +32,7 @@ function searchText({ search = '' }: Filters): string {
 }
 
 function isName(text: string): boolean {
-  return text.length <= LIMITS.nameLength && /^(?!\.+$)[\w.:@+=-]+$/.test(text);
+  return text.length <= LIMITS.nameLength && NAME.test(text);
 }
 
 /** The message whose id or event id was searched for, whatever the other filters say. */
